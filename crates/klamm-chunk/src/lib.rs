@@ -1,0 +1,1 @@
+//! Checked, owned chunks of Kafka records over pooled buffers.

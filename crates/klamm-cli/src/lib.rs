@@ -1,0 +1,1 @@
+//! The klamm command: read Kafka topics from a terminal or a script.

@@ -1,0 +1,1 @@
+//! Connections to Kafka brokers, version negotiation and metadata.

@@ -1,0 +1,1 @@
+//! An async Kafka fetch client for assigned partitions.

@@ -1,0 +1,1 @@
+//! Bounded object and buffer pools, shared leases and a byte budget.

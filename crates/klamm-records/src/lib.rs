@@ -1,0 +1,1 @@
+//! Kafka message sets and record batches as borrowed views, both ways.

@@ -1,0 +1,1 @@
+//! An in-process Kafka broker on real sockets, with scripted faults.

@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+
+mod cursor;
+mod error;
+mod ids;
+pub mod parse;
+mod varint;
+pub mod write;
+
+pub use cursor::Cursor;
+pub use error::{ErrorKind, ParseError, TooLong};
+pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionId, ProducerId, Uuid};
+pub use {bytes, nom};

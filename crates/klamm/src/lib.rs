@@ -1,0 +1,1 @@
+//! A Kafka consumer that allocates nothing per record or per fetch.

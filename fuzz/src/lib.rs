@@ -1,0 +1,10 @@
+//! The bodies of the fuzz targets. Each takes any bytes and panics if a property fails.
+//!
+//! They live in a library so that `cargo test` can replay `seeds/` on stable Rust.
+
+pub mod compress;
+pub mod fetch;
+pub mod pool;
+pub mod protocol;
+pub mod records;
+pub mod wire;

@@ -1,0 +1,4 @@
+//! Target.
+
+/// Runs one input.
+pub fn run(_: &[u8]) {}
