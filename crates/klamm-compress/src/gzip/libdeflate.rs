@@ -6,7 +6,7 @@ use super::MAGIC;
 use crate::Error;
 
 /// The size of libdeflate's decoding tables, which it does not report.
-const STATE_BYTES: usize = 12 * 1024;
+const STATE_BYTES: usize = 19 * 1024;
 /// The densest deflate code is a match of 258 bytes written in 2 bits.
 const MAX_EXPANSION: usize = 258 * 4;
 
