@@ -69,6 +69,12 @@ fn a_block_over_128_kib_is_corrupt_and_not_a_call_for_more_room() {
 }
 
 #[test]
+fn a_cut_frame_is_corrupt_even_if_the_buffer_fills_first() {
+    let packed = [ABC, &ABC[..ABC.len() - 1]].concat();
+    assert!(matches!(unpack(Zstd, Standard, &packed, 1), Err(Error::Corrupt { .. })));
+}
+
+#[test]
 fn every_level_writes_one_frame_that_a_stream_reader_takes() {
     let content = [text(20_000), noise(2000)].concat();
     let lens = [i32::MIN, -5, 3, i32::MAX].map(|level| {
