@@ -1,1 +1,25 @@
-//! Kafka message sets and record batches as borrowed views, both ways.
+#![doc = include_str!("../README.md")]
+
+mod batch;
+mod committed;
+mod encode;
+mod error;
+mod headers;
+mod layout;
+mod legacy;
+mod raw;
+mod record;
+mod records;
+mod v2;
+
+pub use batch::{Batch, ControlType, Inflater};
+pub use committed::CommittedFilter;
+pub use encode::{BatchBuilder, BatchOptions, EncodeError, NewRecord};
+pub use error::{Error, ErrorKind};
+pub use headers::{Header, Headers};
+pub use klamm_compress::{Codec, Compressor, Decompressor, Error as CodecError};
+pub use klamm_wire::{LeaderEpoch, Offset, ProducerId};
+pub use layout::Magic;
+pub use raw::{Batches, Producer, RawBatch};
+pub use record::{OwnedRecord, Record, Timestamp};
+pub use records::Records;
