@@ -1,1 +1,19 @@
-//! Checked, owned chunks of Kafka records over pooled buffers.
+#![doc = include_str!("../README.md")]
+
+mod chunk;
+mod decoder;
+mod error;
+mod memory;
+mod page;
+mod position;
+mod set;
+mod slot;
+
+pub use chunk::{Chunk, Iter};
+pub use decoder::Decoder;
+pub use error::{Error, ErrorKind};
+pub use klamm_records::{Header, Headers, OwnedRecord, Record, Timestamp};
+pub use klamm_wire::{BrokerId, LeaderEpoch, Offset, PartitionId, ProducerId};
+pub use memory::Memory;
+pub use position::{Generation, Position, TopicPartition};
+pub use set::RecordSet;
