@@ -1,1 +1,20 @@
-//! Connections to Kafka brokers, version negotiation and metadata.
+#![doc = include_str!("../README.md")]
+
+mod address;
+mod backoff;
+mod cluster;
+mod connection;
+mod error;
+mod metadata;
+mod outbox;
+mod settings;
+mod transport;
+
+pub use address::Address;
+pub use backoff::Backoff;
+pub use cluster::Cluster;
+pub use connection::Connection;
+pub use error::{Error, ErrorKind};
+pub use metadata::{Broker, Metadata, Partition, Topic};
+pub use outbox::Outbox;
+pub use settings::Settings;

@@ -1,0 +1,174 @@
+//! Finding a broker that answers, and asking it about the others.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use klamm_protocol::metadata::{MetadataRequest, MetadataRequestTopic};
+use klamm_protocol::{ErrorCode, VersionRange};
+use tokio::sync::Mutex;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use crate::{Address, Connection, Error, ErrorKind, Metadata, Settings};
+
+/// How long one broker has before a second is asked too. It doubles for each further one.
+const FIRST_HEDGE: Duration = Duration::from_millis(500);
+/// From here on a request can forbid the broker to create the topics that it names.
+const NO_AUTO_CREATE_FROM: i16 = 4;
+/// An error message names this many brokers at most.
+const MAX_CAUSES: usize = 3;
+
+/// A cluster that has answered once. Clones share one connection for metadata.
+#[derive(Debug, Clone)]
+pub struct Cluster {
+    settings: Arc<Settings>,
+    contacts: Arc<Mutex<Contacts>>,
+}
+
+#[derive(Debug, Default)]
+struct Contacts {
+    /// The connection that answered last.
+    connection: Option<Connection>,
+    /// The brokers in that answer.
+    known: Vec<Address>,
+}
+
+enum Candidate {
+    Open(Box<Connection>),
+    Closed(Address),
+}
+
+impl Cluster {
+    /// Makes first contact. It fails as soon as every bootstrap broker has, or when
+    /// [`Settings::first_contact_timeout`] is up.
+    ///
+    /// Cancel safe. It must run on a tokio runtime with I/O and time enabled.
+    pub async fn connect(settings: Settings) -> Result<Self, Error> {
+        if settings.bootstrap.is_empty() {
+            return Err(Error::new(ErrorKind::Settings, "no bootstrap broker is given"));
+        }
+        let patience = settings.first_contact_timeout;
+        let cluster = Self { settings: Arc::new(settings), contacts: Arc::default() };
+        let Ok(answer) = timeout(patience, cluster.metadata([""; 0])).await else {
+            let brokers: Vec<_> =
+                cluster.settings.bootstrap.iter().map(Address::to_string).collect();
+            let message =
+                format!("no Kafka broker answered at {} within {patience:?}", brokers.join(", "));
+            return Err(Error::new(ErrorKind::Timeout, message));
+        };
+        answer.map(|_| cluster)
+    }
+
+    /// The settings that it was made with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Opens a new connection to one broker. Cancel safe.
+    pub async fn open(&self, address: &Address) -> Result<Connection, Error> {
+        Connection::open(address.clone(), self.settings.clone()).await
+    }
+
+    /// Describes the brokers and these topics, and never creates a topic. Cancel safe.
+    ///
+    /// It asks the broker that answered last, then the other known brokers, then the bootstrap
+    /// addresses, and fails when each has failed once. A slow one does not hold up the rest.
+    pub async fn metadata(
+        &self,
+        topics: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Metadata, Error> {
+        let mut topics: Vec<String> = topics.into_iter().map(Into::into).collect();
+        topics.sort();
+        topics.dedup();
+        let mut contacts = self.contacts.lock().await;
+        let candidates = contacts.candidates(&self.settings.bootstrap);
+        let (connection, metadata) = self.race(candidates, topics.into()).await?;
+        contacts.connection = Some(connection);
+        contacts.known = metadata.brokers.iter().map(|broker| broker.address.clone()).collect();
+        Ok(metadata)
+    }
+
+    /// Closes the metadata connection, so that the next request goes to a broker picked at random.
+    /// That helps when one broker's view stays out of date. Cancel safe.
+    pub async fn disconnect(&self) {
+        self.contacts.lock().await.connection = None;
+    }
+
+    async fn race(
+        &self,
+        mut candidates: impl Iterator<Item = Candidate>,
+        topics: Arc<[String]>,
+    ) -> Result<(Connection, Metadata), Error> {
+        let (mut attempts, mut failures, mut hedge) = (JoinSet::new(), Vec::new(), FIRST_HEDGE);
+        loop {
+            if let Some(candidate) = candidates.next() {
+                attempts.spawn(attempt(candidate, self.settings.clone(), topics.clone()));
+            }
+            match timeout(hedge, attempts.join_next()).await {
+                Err(_) => hedge = hedge.saturating_mul(2),
+                Ok(None) => return Err(summarise(&failures)),
+                Ok(Some(Ok(Ok(answer)))) => return Ok(answer),
+                Ok(Some(Ok(Err(error)))) => failures.push(error),
+                Ok(Some(Err(error))) => failures.push(Error::new(ErrorKind::Network, error)),
+            }
+        }
+    }
+}
+
+impl Contacts {
+    fn candidates(&mut self, bootstrap: &[Address]) -> impl Iterator<Item = Candidate> + use<> {
+        let mut addresses = self.known.clone();
+        fastrand::shuffle(&mut addresses);
+        let known = addresses.len();
+        addresses.extend(bootstrap.iter().filter(|address| !self.known.contains(address)).cloned());
+        fastrand::shuffle(&mut addresses[known..]);
+        let open = self.connection.take().map(|connection| Candidate::Open(Box::new(connection)));
+        open.into_iter().chain(addresses.into_iter().map(Candidate::Closed))
+    }
+}
+
+async fn attempt(
+    candidate: Candidate,
+    settings: Arc<Settings>,
+    topics: Arc<[String]>,
+) -> Result<(Connection, Metadata), Error> {
+    let mut connection = match candidate {
+        Candidate::Open(connection) => *connection,
+        Candidate::Closed(address) => Connection::open(address, settings).await?,
+    };
+    let version = connection.outbox().version::<MetadataRequest>(VersionRange::new(1, i16::MAX));
+    let version = version.map_err(|error| error.at(connection.address()))?;
+    // An older broker may create any topic that is named, so ask it for all of them.
+    let by_name = version >= NO_AUTO_CREATE_FROM || topics.is_empty();
+    let named = topics.iter().map(|name| MetadataRequestTopic::default().name(Some(name.clone())));
+    let request = MetadataRequest::default()
+        .topics(by_name.then(|| named.collect()))
+        .allow_auto_topic_creation(false);
+    let response = connection.call(version, &request).await?;
+    let code = response.error_code;
+    let mut metadata = Metadata::from_response(response, version);
+    if !code.is_ok() || metadata.brokers.is_empty() {
+        let error = match code {
+            ErrorCode::NONE => Error::new(ErrorKind::Network, "it knows of no brokers yet"),
+            code => Error::new(ErrorKind::Network, format_args!("it refused Metadata: {code}")),
+        };
+        return Err(error.at(connection.address()));
+    }
+    metadata.narrow(&topics);
+    Ok((connection, metadata))
+}
+
+/// One error for a round in which every broker failed. A cause that retrying cannot mend wins.
+fn summarise(failures: &[Error]) -> Error {
+    match (failures, failures.iter().find(|error| !error.is_retriable())) {
+        ([only], _) | (_, Some(only)) => only.clone(),
+        _ => {
+            let causes: Vec<_> =
+                failures.iter().rev().take(MAX_CAUSES).map(Error::to_string).collect();
+            Error::new(
+                ErrorKind::Network,
+                format_args!("no broker answered: {}", causes.join("; ")),
+            )
+        }
+    }
+}

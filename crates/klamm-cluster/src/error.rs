@@ -1,0 +1,69 @@
+//! Why a broker could not be talked to.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use klamm_protocol::{DecodeError, EncodeError};
+
+use crate::Address;
+
+/// A failed connection or request. The connection that it happened on must not be used again.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: Arc<str>,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting has a value that cannot be used.
+    Settings,
+    /// A broker could not be reached, or the connection broke.
+    Network,
+    /// A broker did not answer in time.
+    Timeout,
+    /// The peer sent something that is not a valid Kafka reply.
+    Protocol,
+    /// The broker and the client have no version of an API in common.
+    UnsupportedVersion,
+    /// A reply is larger than [`Settings::max_frame_bytes`](crate::Settings::max_frame_bytes).
+    FrameTooLarge,
+}
+
+impl Error {
+    /// An error with this text, for code that stands in for a connection.
+    pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self { kind, message: message.to_string().into() }
+    }
+
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Whether the fault can pass by itself, so that trying again makes sense.
+    pub fn is_retriable(&self) -> bool {
+        matches!(self.kind, ErrorKind::Network | ErrorKind::Timeout)
+    }
+
+    /// The same error, naming the broker that it came from.
+    #[must_use]
+    pub fn at(self, address: &Address) -> Self {
+        Self::new(self.kind, format_args!("broker {address}: {self}"))
+    }
+}
+
+impl From<DecodeError> for Error {
+    fn from(error: DecodeError) -> Self {
+        Self::new(ErrorKind::Protocol, error)
+    }
+}
+
+impl From<EncodeError> for Error {
+    fn from(error: EncodeError) -> Self {
+        Self::new(ErrorKind::Settings, error)
+    }
+}

@@ -1,0 +1,127 @@
+//! What one broker says about the cluster, with the wire's sentinels turned into options.
+
+use klamm_protocol::metadata::{
+    MetadataResponse, MetadataResponsePartition, MetadataResponseTopic,
+};
+use klamm_protocol::{ApiVersion, BrokerId, ErrorCode, LeaderEpoch, PartitionId, Uuid};
+
+use crate::Address;
+
+/// Brokers before Kafka 2.4 can report stale epochs during a reassignment.
+const TRUSTED_EPOCHS_FROM: ApiVersion = 9;
+
+/// One broker's view of the cluster. It can be out of date.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Metadata {
+    /// The cluster's id.
+    pub cluster_id: Option<String>,
+    /// The live brokers, by id.
+    pub brokers: Vec<Broker>,
+    /// The topics that were asked for, by name.
+    pub topics: Vec<Topic>,
+}
+
+/// A live broker.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Broker {
+    /// Its id.
+    pub id: BrokerId,
+    /// The address that it advertises.
+    pub address: Address,
+    /// Its rack.
+    pub rack: Option<String>,
+}
+
+/// A topic, or why it could not be described.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Topic {
+    /// Its name.
+    pub name: String,
+    /// Its id, from Kafka 2.8 on. A topic that is deleted and created again has another.
+    pub id: Option<Uuid>,
+    /// Why there are no partitions.
+    pub error: Option<ErrorCode>,
+    /// Its partitions, by index.
+    pub partitions: Vec<Partition>,
+}
+
+/// A partition and where it lives.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Partition {
+    /// Its index.
+    pub id: PartitionId,
+    /// Its leader, if it has one just now.
+    pub leader: Option<BrokerId>,
+    /// The leader's epoch, from Kafka 2.4 on.
+    pub leader_epoch: Option<LeaderEpoch>,
+    /// Its replicas that are not known to be offline.
+    pub online_replicas: Vec<BrokerId>,
+}
+
+impl Metadata {
+    /// Reads a response that came in `version`.
+    pub fn from_response(response: MetadataResponse, version: ApiVersion) -> Self {
+        let brokers = response.brokers.into_iter().filter_map(|broker| {
+            let address = Address::new(broker.host, broker.port.try_into().ok()?);
+            Some(Broker { id: broker.node_id.known()?, address, rack: broker.rack })
+        });
+        let topics = response.topics.into_iter().filter_map(|topic| Topic::new(topic, version));
+        let (mut brokers, mut topics): (Vec<_>, Vec<_>) = (brokers.collect(), topics.collect());
+        brokers.sort_by_key(|broker| broker.id);
+        topics.sort_by(|a, b| a.name.cmp(&b.name));
+        Self { cluster_id: response.cluster_id, brokers, topics }
+    }
+
+    /// The topic with this name.
+    pub fn topic(&self, name: &str) -> Option<&Topic> {
+        self.topics.get(self.topics.binary_search_by_key(&name, |topic| &topic.name).ok()?)
+    }
+
+    /// Keeps exactly these topics, as if they had been asked for by name.
+    pub(crate) fn narrow(&mut self, names: &[String]) {
+        let unknown = |name: &String| Topic {
+            name: name.clone(),
+            id: None,
+            error: Some(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION),
+            partitions: Vec::new(),
+        };
+        let topics =
+            names.iter().map(|name| self.topic(name).cloned().unwrap_or_else(|| unknown(name)));
+        self.topics = topics.collect();
+    }
+}
+
+impl Topic {
+    fn new(topic: MetadataResponseTopic, version: ApiVersion) -> Option<Self> {
+        let partitions = topic.partitions.into_iter().map(|part| Partition::new(part, version));
+        let mut partitions: Vec<_> = partitions.collect();
+        partitions.sort_by_key(|partition| partition.id);
+        Some(Self {
+            name: topic.name?,
+            id: topic.topic_id.known(),
+            error: Some(topic.error_code).filter(|code| !code.is_ok()),
+            partitions,
+        })
+    }
+
+    /// The partition with this index.
+    pub fn partition(&self, id: PartitionId) -> Option<&Partition> {
+        self.partitions.get(self.partitions.binary_search_by_key(&id, |part| part.id).ok()?)
+    }
+}
+
+impl Partition {
+    fn new(mut partition: MetadataResponsePartition, version: ApiVersion) -> Self {
+        partition.replica_nodes.retain(|replica| !partition.offline_replicas.contains(replica));
+        Self {
+            id: partition.partition_index,
+            leader: partition.leader_id.known(),
+            leader_epoch: partition.leader_epoch.known().filter(|_| version >= TRUSTED_EPOCHS_FROM),
+            online_replicas: partition.replica_nodes,
+        }
+    }
+}
