@@ -31,6 +31,10 @@ pub enum ErrorKind {
     UnsupportedVersion,
     /// A reply is larger than [`Settings::max_frame_bytes`](crate::Settings::max_frame_bytes).
     FrameTooLarge,
+    /// A certificate was refused by either side, or only one side speaks TLS.
+    Tls,
+    /// The broker refused the credentials or the mechanism, or only one side speaks SASL.
+    Authentication,
 }
 
 impl Error {

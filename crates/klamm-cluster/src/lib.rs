@@ -7,7 +7,10 @@ mod connection;
 mod error;
 mod metadata;
 mod outbox;
+mod sasl;
+mod secret;
 mod settings;
+mod tls;
 mod transport;
 
 pub use address::Address;
@@ -17,4 +20,6 @@ pub use connection::Connection;
 pub use error::{Error, ErrorKind};
 pub use metadata::{Broker, Metadata, Partition, Topic};
 pub use outbox::Outbox;
+pub use sasl::{Sasl, Token, TokenError};
 pub use settings::Settings;
+pub use tls::{Pem, Tls, TlsVersion};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Address, Backoff};
+use crate::{Address, Backoff, Sasl, Tls};
 
 /// How to reach a cluster. Each field names the Java or librdkafka property that it matches.
 #[derive(Debug, Clone)]
@@ -13,6 +13,10 @@ pub struct Settings {
     pub bootstrap: Vec<Address>,
     /// The client's name in broker logs and quotas (`client.id`). The default is `klamm`.
     pub client_id: String,
+    /// How to encrypt connections (`security.protocol`, `ssl.*`). By default they are plain text.
+    pub tls: Option<Tls>,
+    /// How to authenticate (`security.protocol`, `sasl.*`). By default the client does not.
+    pub sasl: Option<Sasl>,
     /// How long the first contact with the cluster may take in all. The default is 5 s.
     pub first_contact_timeout: Duration,
     /// How long one connection may take to open, handshakes included
@@ -46,6 +50,8 @@ impl Settings {
         Self {
             bootstrap: bootstrap.into_iter().collect(),
             client_id: "klamm".to_owned(),
+            tls: None,
+            sasl: None,
             first_contact_timeout: Duration::from_secs(5),
             connect_timeout: Duration::from_secs(10),
             request_timeout: Duration::from_secs(30),

@@ -1,0 +1,5 @@
+//! TLS, through rustls.
+
+mod settings;
+
+pub use settings::{Pem, Tls, TlsVersion};
