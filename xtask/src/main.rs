@@ -1,2 +1,39 @@
-//! The chores.
-fn main() {}
+//! The project's chores. `docs/testing.md` is their manual.
+
+mod chores;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::chores::{fuzz, kafka, layers, loom, test_kafka};
+
+/// The chores of klamm.
+#[derive(Debug, Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Run real Kafka on 127.0.0.1
+    #[command(subcommand)]
+    Kafka(kafka::Action),
+    /// Run the tests that need real Kafka
+    TestKafka(test_kafka::Options),
+    /// Run the fuzz targets
+    Fuzz(fuzz::Options),
+    /// Check the pool's concurrent parts with loom
+    Loom,
+    /// Check that each crate depends only on what its layer may
+    Layers,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Chore::parse() {
+        Chore::Kafka(action) => kafka::run(action),
+        Chore::TestKafka(options) => test_kafka::run(options),
+        Chore::Fuzz(options) => fuzz::run(options),
+        Chore::Loom => loom::run(),
+        Chore::Layers => layers::run(),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}

@@ -1,0 +1,8 @@
+//! One module for each command.
+
+mod cargo;
+pub(crate) mod fuzz;
+pub(crate) mod kafka;
+pub(crate) mod layers;
+pub(crate) mod loom;
+pub(crate) mod test_kafka;

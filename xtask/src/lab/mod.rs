@@ -1,0 +1,45 @@
+//! Real Apache Kafka on 127.0.0.1, with no Docker.
+//!
+//! ```no_run
+//! use xtask::lab::{Broker, Version};
+//!
+//! let broker = Broker::builder(Version::V3_9).vectors().start()?;
+//! println!("read the topic v2-zstd from {}", broker.address());
+//! # anyhow::Ok(())
+//! ```
+//!
+//! Every broker has its own ports and folder, so tests may run side by side. It is killed when its
+//! handle is dropped or the process ends, however that happens, so a handle may live in a `static`.
+//! All calls block.
+//!
+//! A Metadata request creates a topic of three partitions. Nothing expires, and timestamps of any
+//! age are accepted.
+
+pub mod background;
+mod broker;
+mod cache;
+mod certificates;
+mod cluster;
+mod command;
+mod distribution;
+mod java;
+mod node;
+mod pid_file;
+mod ports;
+mod probe;
+mod properties;
+mod scratch;
+mod secure;
+mod server;
+mod settings;
+mod vectors;
+mod version;
+mod wait;
+
+pub use broker::{Broker, BrokerBuilder};
+pub use certificates::{Certificates, Identity};
+pub use cluster::Cluster;
+pub use distribution::tool;
+pub use secure::{LegacySaslBroker, Listener, PASSWORD, SecureBroker, USER};
+pub use vectors::cases;
+pub use version::Version;
