@@ -1,0 +1,137 @@
+//! Takes each request to the code for its API.
+//!
+//! To serve another API, give it a file that implements [`Api`], an arm in `handle_request`, and a
+//! row in `release.rs`.
+
+mod api_versions;
+mod fetch;
+mod list_offsets;
+mod metadata;
+mod offset_for_leader_epoch;
+
+use std::time::Instant;
+
+pub(crate) use fetch::WaitingFetch;
+use klamm_protocol::api_versions::ApiVersionsRequest;
+use klamm_protocol::list_offsets::ListOffsetsRequest;
+use klamm_protocol::metadata::MetadataRequest;
+use klamm_protocol::offset_for_leader_epoch::OffsetForLeaderEpochRequest;
+use klamm_protocol::{
+    ApiKey, ApiVersion, BrokerId, Message, PartitionId, Request, RequestHeader, decode_request,
+    encode_response,
+};
+
+use super::{Delivery, Effect, State};
+use crate::LoggedRequest;
+
+/// A frame, without its size, and where it came from.
+#[derive(Clone, Copy)]
+pub(crate) struct Incoming<'a> {
+    pub(crate) broker: BrokerId,
+    pub(crate) connection: u64,
+    pub(crate) frame: &'a [u8],
+    pub(crate) received_at: Instant,
+}
+
+/// What the connection has to do about a request.
+pub(crate) struct Outcome {
+    /// If set, the reply is not written until this has been polled to its end.
+    pub(crate) waiting: Option<WaitingFetch>,
+    pub(crate) delivery: Delivery,
+}
+
+impl From<Delivery> for Outcome {
+    fn from(delivery: Delivery) -> Self {
+        Self { waiting: None, delivery }
+    }
+}
+
+/// A request that is answered at once.
+trait Api: Request + for<'a> Message<'a> {
+    /// Whether a fault for this partition applies to the request.
+    fn concerns(&self, topic: &str, partition: PartitionId) -> bool;
+
+    fn answer(&self, state: &mut State, call: &Call) -> Self::Response<'static>;
+}
+
+/// What an answer depends on besides the request's body.
+struct Call {
+    broker: BrokerId,
+    version: ApiVersion,
+    correlation_id: i32,
+    effect: Effect,
+}
+
+impl Call {
+    fn new(broker: BrokerId, header: RequestHeader<'_>, effect: Effect) -> Self {
+        Self { broker, version: header.api_version, correlation_id: header.correlation_id, effect }
+    }
+
+    fn delivery<R: Request>(&self) -> Delivery {
+        self.effect.delivery(R::throttles_on_client(self.version))
+    }
+
+    /// Whether the request is to be treated as lost on the way.
+    fn is_lost(&self) -> bool {
+        matches!(self.effect, Effect::Deliver(Delivery::Close | Delivery::Never))
+    }
+
+    fn reply<R: Request>(&self, response: &R::Response<'_>, out: &mut Vec<u8>) -> Option<()> {
+        encode_response::<R>(out, self.version, self.correlation_id, response).ok()
+    }
+}
+
+impl State {
+    /// Acts on a request and appends the reply to `out`, unless the outcome says that it must wait.
+    pub(crate) fn handle_request(
+        &mut self,
+        incoming: Incoming<'_>,
+        now: Instant,
+        out: &mut Vec<u8>,
+    ) -> Outcome {
+        // Kafka closes the connection on a request that it cannot parse or does not speak.
+        self.dispatch(incoming, now, out).unwrap_or(Delivery::Close.into())
+    }
+
+    fn dispatch(
+        &mut self,
+        incoming: Incoming<'_>,
+        now: Instant,
+        out: &mut Vec<u8>,
+    ) -> Option<Outcome> {
+        let header = RequestHeader::peek(incoming.frame)?;
+        self.journal.record(header.api_key, || LoggedRequest {
+            broker: incoming.broker,
+            connection: incoming.connection,
+            version: header.api_version,
+            client_id: header.client_id.map(str::to_owned),
+            received_at: incoming.received_at,
+            fetch: fetch::describe(&self.topics, incoming.frame),
+            frame: incoming.frame.to_vec(),
+        });
+        let spoken = self.settings.versions.get(&header.api_key)?.contains(header.api_version);
+        match header.api_key {
+            ApiKey::API_VERSIONS if !spoken => api_versions::refuse(self, incoming, header, out),
+            _ if !spoken => None,
+            ApiKey::API_VERSIONS => self.answer::<ApiVersionsRequest>(incoming, out),
+            ApiKey::METADATA => self.answer::<MetadataRequest>(incoming, out),
+            ApiKey::LIST_OFFSETS => self.answer::<ListOffsetsRequest>(incoming, out),
+            ApiKey::OFFSET_FOR_LEADER_EPOCH => {
+                self.answer::<OffsetForLeaderEpochRequest>(incoming, out)
+            }
+            ApiKey::FETCH => fetch::begin(self, incoming, now, out),
+            _ => None,
+        }
+    }
+
+    fn answer<R: Api>(&mut self, incoming: Incoming<'_>, out: &mut Vec<u8>) -> Option<Outcome> {
+        let (header, request) = decode_request::<R>(incoming.frame).ok()?;
+        let concerns = |topic: &str, partition| request.concerns(topic, partition);
+        let effect = self.script.take(R::KEY, incoming.broker, concerns);
+        let call = Call::new(incoming.broker, header, effect);
+        if !call.is_lost() {
+            call.reply::<R>(&request.answer(self, &call), out)?;
+        }
+        Some(call.delivery::<R>().into())
+    }
+}

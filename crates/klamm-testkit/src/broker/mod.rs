@@ -1,0 +1,162 @@
+//! What the brokers know and how they answer. Bytes and the time come in as arguments: nothing in
+//! here touches a socket or reads a clock.
+
+mod api;
+mod journal;
+mod log;
+mod script;
+mod sessions;
+mod topics;
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+
+pub(crate) use api::{Incoming, WaitingFetch};
+use klamm_protocol::metadata::MetadataResponse;
+use klamm_protocol::{ApiKey, BrokerId, ErrorCode, LeaderEpoch, Uuid, VersionRange};
+use klamm_records::Magic;
+pub(crate) use script::{Delivery, Effect, Gate, Trigger};
+
+use self::journal::Journal;
+use self::script::Script;
+use self::sessions::Sessions;
+use self::topics::{Partition, Topics};
+
+const HOST: &str = "127.0.0.1";
+
+/// The whole cluster. The brokers share one copy of each log, so replicas never lag.
+pub(crate) struct State {
+    pub(crate) settings: Settings,
+    pub(crate) brokers: Vec<Broker>,
+    pub(crate) topics: Topics,
+    pub(crate) script: Script,
+    pub(crate) journal: Journal,
+}
+
+/// What is fixed when the cluster starts. `ClusterBuilder` explains each.
+#[derive(Debug, Clone)]
+pub(crate) struct Settings {
+    pub(crate) versions: BTreeMap<ApiKey, VersionRange>,
+    pub(crate) replicated: bool,
+    pub(crate) auto_create_topics: bool,
+    pub(crate) session_slots: usize,
+    pub(crate) request_log: usize,
+}
+
+impl Settings {
+    /// Record batches came with Fetch v4.
+    pub(crate) fn newest_magic(&self) -> Magic {
+        if self.reaches(ApiKey::FETCH, 4) { Magic::V2 } else { Magic::V1 }
+    }
+
+    /// Whether the brokers are new enough to have a version.
+    fn reaches(&self, api: ApiKey, version: i16) -> bool {
+        self.versions.get(&api).is_some_and(|versions| versions.max >= version)
+    }
+}
+
+pub(crate) struct Broker {
+    pub(crate) id: BrokerId,
+    rack: Option<String>,
+    port: u16,
+    running: bool,
+    pub(crate) sessions: Sessions,
+    pub(crate) frozen_metadata: Option<MetadataResponse>,
+}
+
+impl Broker {
+    pub(crate) fn address(&self) -> SocketAddr {
+        (Ipv4Addr::LOCALHOST, self.port).into()
+    }
+}
+
+impl State {
+    pub(crate) fn new(settings: Settings, racks: Vec<Option<String>>) -> Self {
+        let broker = |(id, rack)| Broker {
+            id: BrokerId(id),
+            rack,
+            port: 0,
+            running: false,
+            sessions: Sessions::new(BrokerId(id), settings.session_slots),
+            frozen_metadata: None,
+        };
+        Self {
+            brokers: (1..).zip(racks).map(broker).collect(),
+            topics: Topics::default(),
+            script: Script::default(),
+            journal: Journal::new(settings.request_log),
+            settings,
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn broker(&self, id: BrokerId) -> &Broker {
+        &self.brokers[self.broker_index(id)]
+    }
+
+    #[track_caller]
+    pub(crate) fn broker_mut(&mut self, id: BrokerId) -> &mut Broker {
+        let index = self.broker_index(id);
+        &mut self.brokers[index]
+    }
+
+    pub(crate) fn start_broker(&mut self, id: BrokerId, port: u16) {
+        let broker = self.broker_mut(id);
+        (broker.port, broker.running) = (port, true);
+        for partition in self.topics.partitions_mut().filter(|partition| partition.leader == id) {
+            partition.elect(id);
+        }
+    }
+
+    pub(crate) fn stop_broker(&mut self, id: BrokerId) {
+        let broker = self.broker_mut(id);
+        broker.running = false;
+        broker.sessions.clear();
+    }
+
+    #[track_caller]
+    pub(crate) fn create_topic(&mut self, name: &str, partitions: usize) -> Uuid {
+        let id = self.topics.create(name);
+        self.add_partitions(name, partitions);
+        id
+    }
+
+    #[track_caller]
+    pub(crate) fn add_partitions(&mut self, name: &str, count: usize) {
+        let partitions = &mut self.topics.topic_mut(name).partitions;
+        let leaders = self.brokers.iter().cycle().skip(partitions.len()).take(count);
+        partitions.extend(leaders.map(|leader| Partition::new(leader.id)));
+    }
+
+    #[track_caller]
+    fn broker_index(&self, id: BrokerId) -> usize {
+        match self.brokers.iter().position(|broker| broker.id == id) {
+            Some(index) => index,
+            None => panic!("there is no broker {id}: the ids are 1 to {}", self.brokers.len()),
+        }
+    }
+
+    /// The partition's leader, unless that is down.
+    fn live_leader(&self, partition: &Partition) -> Option<&Broker> {
+        Some(self.broker(partition.leader)).filter(|leader| leader.running)
+    }
+
+    /// Whether `broker` may serve a client that believes in `epoch`, checked in Kafka's order.
+    fn check_leader(
+        &self,
+        partition: &Partition,
+        broker: BrokerId,
+        epoch: LeaderEpoch,
+        followers_may_serve: bool,
+    ) -> Result<(), ErrorCode> {
+        let leads = partition.leader == broker;
+        let current = partition.log.epochs().current();
+        match epoch.known() {
+            _ if !leads && !self.settings.replicated => Err(ErrorCode::NOT_LEADER_OR_FOLLOWER),
+            Some(epoch) if epoch < current => Err(ErrorCode::FENCED_LEADER_EPOCH),
+            Some(epoch) if epoch > current => Err(ErrorCode::UNKNOWN_LEADER_EPOCH),
+            _ if !leads && !followers_may_serve => Err(ErrorCode::NOT_LEADER_OR_FOLLOWER),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Carries frames between one socket and the broker logic.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Instant;
+
+use klamm_protocol::BrokerId;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tokio::net::tcp::{ReadHalf, WriteHalf};
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout_at};
+
+use super::Shared;
+use crate::broker::{Delivery, Incoming, WaitingFetch};
+
+/// Kafka's default `socket.request.max.bytes`.
+const MAX_REQUEST_LEN: u32 = 100 << 20;
+/// Reading ahead is how a hang-up is noticed while a reply is pending. Clients keep about 5
+/// requests in flight.
+const READ_AHEAD: usize = 64;
+
+type Frame = (Vec<u8>, Instant);
+
+pub(super) async fn serve(shared: Arc<Shared>, broker: BrokerId, mut stream: TcpStream) {
+    _ = stream.set_nodelay(true);
+    let mut connection = Connection::open(&shared, broker);
+    let (reader, writer) = stream.split();
+    let (frames, queue) = mpsc::channel(READ_AHEAD);
+    // Either side ends only to close the connection, and a broker never says why.
+    tokio::select! {
+        _ = read_frames(reader, frames) => {}
+        _ = connection.answer_in_order(queue, writer) => {}
+    }
+}
+
+async fn read_frames(reader: ReadHalf<'_>, frames: mpsc::Sender<Frame>) -> io::Result<()> {
+    let mut reader = BufReader::new(reader);
+    loop {
+        let len = reader.read_u32().await?;
+        if len > MAX_REQUEST_LEN {
+            return Ok(());
+        }
+        let mut frame = vec![0; len as usize];
+        reader.read_exact(&mut frame).await?;
+        frames.send((frame, Instant::now())).await.map_err(io::Error::other)?;
+    }
+}
+
+/// Keeps the journal's gauges right however the task ends.
+struct Connection<'a> {
+    shared: &'a Shared,
+    broker: BrokerId,
+    id: u64,
+    fetch_is_waiting: bool,
+    reply: Vec<u8>,
+}
+
+impl<'a> Connection<'a> {
+    fn open(shared: &'a Shared, broker: BrokerId) -> Self {
+        let id = shared.lock_to_report().journal.open_connection();
+        Self { shared, broker, id, fetch_is_waiting: false, reply: Vec::new() }
+    }
+
+    async fn answer_in_order(
+        &mut self,
+        mut queue: mpsc::Receiver<Frame>,
+        mut writer: WriteHalf<'_>,
+    ) -> io::Result<()> {
+        while let Some((frame, received_at)) = queue.recv().await {
+            let request =
+                Incoming { broker: self.broker, connection: self.id, frame: &frame, received_at };
+            self.reply.clear();
+            let outcome = self.shared.lock_to_report().handle_request(
+                request,
+                Instant::now(),
+                &mut self.reply,
+            );
+            if let Some(fetch) = outcome.waiting {
+                self.finish_fetch(fetch).await;
+            }
+            self.deliver(outcome.delivery, &mut writer).await?;
+        }
+        Ok(())
+    }
+
+    async fn finish_fetch(&mut self, mut fetch: WaitingFetch) {
+        let mut changes = self.shared.changes();
+        while !self.poll_fetch(&mut fetch) {
+            _ = timeout_at(fetch.deadline().into(), changes.changed()).await;
+        }
+    }
+
+    fn poll_fetch(&mut self, fetch: &mut WaitingFetch) -> bool {
+        let mut state = self.shared.lock_to_report();
+        let done = fetch.poll(&mut state, Instant::now(), &mut self.reply);
+        state.journal.waiting_fetches -= usize::from(self.fetch_is_waiting);
+        self.fetch_is_waiting = !done;
+        state.journal.waiting_fetches += usize::from(self.fetch_is_waiting);
+        done
+    }
+
+    async fn deliver(&mut self, delivery: Delivery, writer: &mut WriteHalf<'_>) -> io::Result<()> {
+        let close = || Err(io::ErrorKind::ConnectionAborted.into());
+        match delivery {
+            Delivery::Send => {}
+            Delivery::Close => return close(),
+            Delivery::Never => std::future::pending().await,
+            Delivery::Cut(len) => {
+                writer.write_all(&self.reply[..len.min(self.reply.len() - 1)]).await?;
+                return close();
+            }
+            Delivery::Edit(edit) => edit(&mut self.reply),
+            Delivery::Hold(gate) => {
+                gate.reach();
+                drop(self.shared.lock_to_report());
+                _ = self.shared.changes().wait_for(|()| gate.is_open()).await;
+            }
+            Delivery::Delay(time) => sleep(time).await,
+            Delivery::SendThenMute(time) => {
+                writer.write_all(&self.reply).await?;
+                sleep(time).await;
+                return Ok(());
+            }
+        }
+        writer.write_all(&self.reply).await
+    }
+}
+
+impl Drop for Connection<'_> {
+    fn drop(&mut self) {
+        let mut state = self.shared.lock_to_report();
+        state.journal.open_connections -= 1;
+        state.journal.waiting_fetches -= usize::from(self.fetch_is_waiting);
+    }
+}

@@ -1,0 +1,50 @@
+//! The thread and the sockets round the broker logic.
+
+mod connection;
+mod listener;
+mod shared;
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::{io, thread};
+
+pub(crate) use listener::Listener;
+pub(crate) use shared::Shared;
+use tokio::runtime;
+use tokio::sync::oneshot;
+
+use crate::broker::State;
+
+/// The thread that all sockets live on. Dropping it closes them.
+pub(crate) struct Server {
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Server {
+    pub(crate) fn start(state: State) -> io::Result<(Self, Arc<Shared>)> {
+        let (stop, stopped) = oneshot::channel();
+        let (started, handle) = std::sync::mpsc::channel();
+        // The runtime is built and dropped on its own thread: async callers may do neither.
+        let thread = thread::Builder::new().name("klamm-testkit".into()).spawn(move || {
+            match runtime::Builder::new_current_thread().enable_io().enable_time().build() {
+                Ok(runtime) => {
+                    _ = started.send(Ok(runtime.handle().clone()));
+                    _ = runtime.block_on(stopped);
+                }
+                Err(error) => _ = started.send(Err(error)),
+            }
+        })?;
+        let server = Self { running: Some((stop, thread)) };
+        let handle = handle.recv().map_err(io::Error::other)??;
+        Ok((server, Arc::new(Shared::new(state, handle))))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            _ = thread.join();
+        }
+    }
+}
