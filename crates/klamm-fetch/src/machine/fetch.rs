@@ -1,0 +1,191 @@
+//! Writing a Fetch request: which partitions, how much, and how long a wait.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use klamm_chunk::{LeaderEpoch, PartitionId};
+use klamm_cluster::{Error as LinkError, Outbox};
+use klamm_protocol::fetch::{FetchPartition, FetchRequest, FetchTopic, ForgottenTopic};
+use klamm_protocol::{ApiVersion, Array, VersionRange};
+
+use super::link::{Kind, Link, LinkId};
+use super::partition::Want;
+use super::session::{Member, Terms};
+use super::topics::{Key, TopicKey};
+use super::{Fetcher, Step, saturate};
+
+/// From here on a broker sends a first batch whole, however large it is.
+const OLDEST: ApiVersion = 3;
+/// Later versions name topics only by id.
+const LAST_WITH_NAMES: ApiVersion = 12;
+/// Each broker may have one reply being read, one queued and one arriving.
+const FRAMES_PER_BROKER: usize = 3;
+/// Smaller replies would cost more in round trips than they save. Past that the budget queues them.
+const MIN_SHARE: usize = 64 << 10;
+
+/// The lists of a request, kept from one to the next.
+#[derive(Debug, Default)]
+pub(super) struct Draft {
+    listed: ByTopic<FetchPartition>,
+    forgotten: ByTopic<PartitionId>,
+}
+
+/// Items in request order, and the runs of them that share a topic.
+#[derive(Debug, Default)]
+struct ByTopic<T> {
+    items: Vec<T>,
+    runs: Vec<(TopicKey, Range<usize>)>,
+}
+
+impl Fetcher {
+    pub(super) fn request_records(
+        &mut self,
+        id: LinkId,
+        outbox: &mut Outbox,
+        now: Instant,
+    ) -> Result<Duration, LinkError> {
+        let wait = self.pick_members(id, now);
+        let (settings, topics) = (&self.context.settings, &self.topics);
+        let share =
+            self.context.decoder.memory().input_limit() / FRAMES_PER_BROKER / self.links.len();
+        // Buffers are rounded up by as much as a quarter.
+        let max_bytes = settings.fetch_max_bytes.min((share / 5 * 4).max(MIN_SHARE)).max(1);
+        let partition_max_bytes = saturate(settings.partition_max_bytes.clamp(1, max_bytes));
+        let Some(link) = self.links.get_mut(&id.broker()) else { return Ok(wait) };
+
+        let by_id = link.asked.iter().all(|member| topics[member.key.topic].id.is_some());
+        let newest = if by_id { ApiVersion::MAX } else { LAST_WITH_NAMES };
+        let version = outbox.version::<FetchRequest<'_>>(VersionRange::new(OLDEST, newest))?;
+        link.draft_lists(Terms { version, partition_max_bytes });
+
+        let Draft { listed, forgotten } = &link.draft;
+        let listed_topic = |run| {
+            let (topic, partitions) = listed.run(run);
+            FetchTopic::default()
+                .topic(&topics[topic].name)
+                .topic_id(topics[topic].id.unwrap_or_default())
+                .partitions(partitions.into())
+        };
+        let forgotten_topic = |run| {
+            let (topic, partitions) = forgotten.run(run);
+            ForgottenTopic::default()
+                .topic(&topics[topic].name)
+                .topic_id(topics[topic].id.unwrap_or_default())
+                .partitions(partitions.into())
+        };
+        let (session_id, session_epoch) = link.session.header();
+        let request = FetchRequest::default()
+            .max_wait_ms(saturate(wait.as_millis()))
+            .min_bytes(saturate(settings.fetch_min_bytes.clamp(1, max_bytes)))
+            .max_bytes(saturate(max_bytes))
+            .isolation_level(settings.isolation_level)
+            .session_id(session_id)
+            .session_epoch(session_epoch)
+            .topics(Array::from_fn(listed.runs.len(), &listed_topic))
+            .forgotten_topics_data(Array::from_fn(forgotten.runs.len(), &forgotten_topic))
+            .rack_id(settings.rack.as_deref().unwrap_or_default());
+        outbox.put(version, &request)?;
+        link.in_flight = Some((Kind::Fetch, version));
+        Ok(wait)
+    }
+
+    /// Fills the link's `asked`, and returns how long the broker may wait for data.
+    ///
+    /// A waiting fetch blocks the connection, so it must be back before any partition that was left
+    /// out needs it.
+    fn pick_members(&mut self, id: LinkId, now: Instant) -> Duration {
+        let mut wait = self.context.settings.fetch_max_wait.max(Duration::from_millis(1));
+        let Some(link) = self.links.get_mut(&id.broker()) else { return wait };
+        let mut suspect = None;
+        link.asked.clear();
+        for key in &link.keys {
+            let Some(partition) = self.partitions.get_mut(key) else { continue };
+            match link.want(partition, now) {
+                Want::Fetch => {
+                    (partition.held_since, partition.drain_first) = (None, false);
+                    link.asked.push(Member::of(*key, partition));
+                    suspect = suspect.or(partition.suspect.then(|| link.asked.len() - 1));
+                    // The first answer says where the end is, even of an empty partition.
+                    if !partition.probed || partition.suspect {
+                        wait = Duration::ZERO;
+                    }
+                }
+                // A reader that has been busy this long has as much again still queued.
+                Want::Held => wait = wait.min((now - partition.held_since.unwrap_or(now)) / 2),
+                Want::Later(at) => wait = wait.min(at - now + Duration::from_millis(1)),
+                _ => {}
+            }
+        }
+        if let Some(place) = suspect {
+            link.asked.swap(0, place);
+            link.asked.truncate(1);
+        }
+        wait
+    }
+}
+
+impl Link {
+    /// Asks the broker to drop our session, so that its slot is free for others at once.
+    pub(super) fn farewell(&mut self, outbox: &mut Outbox) -> Step<Result<Duration, LinkError>> {
+        let Some((id, version)) = self.session.close() else { return Step::Closed };
+        let request = FetchRequest::default().session_id(id).session_epoch(-1);
+        Step::Ready(outbox.put(version, &request).map(|()| Duration::ZERO))
+    }
+
+    fn draft_lists(&mut self, terms: Terms) {
+        let Draft { listed, forgotten } = &mut self.draft;
+        listed.clear();
+        forgotten.clear();
+        let entry = |member: &Member| {
+            FetchPartition::default()
+                .partition(member.key.partition)
+                .current_leader_epoch(member.leader_epoch.unwrap_or(LeaderEpoch::NONE))
+                .fetch_offset(member.offset)
+                .partition_max_bytes(terms.partition_max_bytes)
+        };
+        let list = |member: &Member| listed.push(member.key, entry(member));
+        self.session.begin(terms, &self.asked, list, |key| forgotten.push(key, key.partition));
+        // Brokers fill a reply in request order. Within a session they take turns by themselves.
+        if !self.session.is_incremental() {
+            let first = self.asked.partition_point(|member| Some(member.key) < self.first);
+            listed.clear();
+            for member in self.asked[first..].iter().chain(&self.asked[..first]) {
+                listed.push(member.key, entry(member));
+            }
+        }
+    }
+}
+
+impl Draft {
+    pub(super) fn reserve(&mut self, partitions: usize) {
+        self.listed.reserve(partitions);
+        self.forgotten.reserve(partitions);
+    }
+}
+
+impl<T> ByTopic<T> {
+    fn push(&mut self, key: Key, item: T) {
+        let place = self.items.len();
+        self.items.push(item);
+        match self.runs.last_mut() {
+            Some((topic, run)) if *topic == key.topic => run.end += 1,
+            _ => self.runs.push((key.topic, place..place + 1)),
+        }
+    }
+
+    fn run(&self, index: usize) -> (TopicKey, &[T]) {
+        let (topic, run) = &self.runs[index];
+        (*topic, &self.items[run.clone()])
+    }
+
+    fn clear(&mut self) {
+        self.items.clear();
+        self.runs.clear();
+    }
+
+    fn reserve(&mut self, count: usize) {
+        self.clear();
+        self.items.reserve(count);
+        self.runs.reserve(count);
+    }
+}

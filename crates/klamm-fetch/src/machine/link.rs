@@ -1,0 +1,345 @@
+//! The conversation with one broker: when to connect, what to send, and what a failure means.
+
+use std::task::Waker;
+use std::time::{Duration, Instant};
+
+use klamm_chunk::BrokerId;
+use klamm_cluster::{Address, Error as LinkError, ErrorKind as LinkErrorKind, Outbox};
+use klamm_pool::Lease;
+use klamm_protocol::{ApiVersion, Request};
+
+use super::fetch::Draft;
+use super::partition::{Partition, Want};
+use super::session::{Member, Session};
+use super::topics::Key;
+use super::{Fetcher, Sleeper, Step, after};
+use crate::ErrorKind;
+
+/// With one reply being read and one behind it, the reader is busy while the next is fetched.
+const MAX_QUEUED_FRAMES: usize = 2;
+/// A longer throttle is taken for this long. The broker simply asks again if it meant more.
+const MAX_THROTTLE: Duration = Duration::from_secs(300);
+/// How soon a broker is dialled again after an error that went to the application.
+const REDIAL_AFTER_FAILURE: Duration = Duration::from_secs(1);
+
+/// One broker at one address. If the address changes, or the broker falls out of use, the id dies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LinkId {
+    broker: BrokerId,
+    serial: u64,
+}
+
+impl LinkId {
+    /// The broker.
+    pub fn broker(self) -> BrokerId {
+        self.broker
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Link {
+    pub(super) id: LinkId,
+    pub(super) address: Address,
+    /// The partitions that are read from here, in order.
+    pub(super) keys: Vec<Key>,
+    pub(super) waker: Sleeper,
+    pub(super) in_flight: Option<(Kind, ApiVersion)>,
+    /// The partitions of the request in flight, in order of their keys.
+    pub(super) asked: Vec<Member>,
+    pub(super) session: Session,
+    pub(super) draft: Draft,
+    /// The partition that goes first in the next full fetch.
+    pub(super) first: Option<Key>,
+    /// Replies in the inbox.
+    pub(super) queued_frames: usize,
+    /// Whether a reply is left in the socket for want of budget.
+    pub(super) awaits_memory: bool,
+    pub(super) not_before: Option<Instant>,
+    pub(super) failures: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Lookup,
+    Validation,
+    Fetch,
+}
+
+impl Fetcher {
+    /// The links that should have a task. `waker` is woken when they may have changed.
+    pub fn poll_links(&mut self, waker: &Waker) -> Option<impl Iterator<Item = LinkId> + Clone> {
+        self.settle_routes();
+        self.context.supervisor.register(waker);
+        (!self.closed).then(|| self.links.values().map(|link| link.id))
+    }
+
+    /// Where to connect, once the link has something to send.
+    pub fn poll_connect(&mut self, id: LinkId, waker: &Waker, now: Instant) -> Step<Address> {
+        match self.poll_kind(id, waker, now) {
+            _ if self.closed => Step::Closed,
+            Step::Ready(_) if self.failure.is_some() => {
+                self.link(id).into_iter().for_each(|link| link.waker.register(waker));
+                Step::Wait(None)
+            }
+            Step::Ready(_) => {
+                self.link(id).map_or(Step::Closed, |link| Step::Ready(link.address.clone()))
+            }
+            Step::Wait(until) => Step::Wait(until),
+            Step::Closed => Step::Closed,
+        }
+    }
+
+    /// Puts the link's next request in `outbox`, and says how long the broker may hold it.
+    pub fn poll_request(
+        &mut self,
+        id: LinkId,
+        outbox: &mut Outbox,
+        waker: &Waker,
+        now: Instant,
+    ) -> Step<Result<Duration, LinkError>> {
+        if self.closed {
+            return self.link(id).map_or(Step::Closed, |link| link.farewell(outbox));
+        }
+        loop {
+            let written = match self.poll_kind(id, waker, now) {
+                Step::Ready(Kind::Fetch) => self.request_records(id, outbox, now),
+                Step::Ready(Kind::Lookup) => self.request_offsets(id, outbox, now),
+                Step::Ready(Kind::Validation) if self.skip_validation(id, outbox) => continue,
+                Step::Ready(Kind::Validation) => self.request_epochs(id, outbox, now),
+                Step::Wait(until) => return Step::Wait(until),
+                Step::Closed => return Step::Closed,
+            };
+            return Step::Ready(written.map_err(|error| error.at(&self.links[&id.broker].address)));
+        }
+    }
+
+    /// Takes in the reply to the link's request. After an error, call
+    /// [`handle_failure`](Self::handle_failure).
+    pub fn handle_reply(
+        &mut self,
+        id: LinkId,
+        frame: &Lease,
+        now: Instant,
+    ) -> Result<(), LinkError> {
+        let closed = self.closed;
+        let Some(link) = self.link(id).filter(|_| !closed) else { return Ok(()) };
+        link.awaits_memory = false;
+        let handled = match link.in_flight.take() {
+            Some((Kind::Fetch, version)) => self.handle_records(id, version, frame, now),
+            Some((Kind::Lookup, version)) => self.handle_offsets(id, version, frame, now),
+            Some((Kind::Validation, version)) => self.handle_epochs(id, version, frame, now),
+            None => Ok(()),
+        };
+        handled.map_err(|error| LinkError::from(error).at(&self.links[&id.broker].address))
+    }
+
+    /// The link's connection is gone, or could not be made.
+    pub fn handle_failure(&mut self, id: LinkId, error: LinkError, now: Instant) {
+        let context = &mut self.context;
+        let Some(link) = self.links.get_mut(&id.broker).filter(|link| link.id == id) else {
+            return;
+        };
+        let was_fetching = matches!(link.in_flight.take(), Some((Kind::Fetch, _)));
+        link.awaits_memory = false;
+        link.session.restart(None);
+        link.not_before =
+            Some(context.retry_at(context.reconnect_backoff, &mut link.failures, now));
+        if self.closed {
+            return;
+        }
+        if was_fetching && error.kind() == LinkErrorKind::FrameTooLarge {
+            return self.isolate(id, &error, now);
+        }
+        if !error.is_retriable() {
+            link.not_before = Some(now + REDIAL_AFTER_FAILURE);
+            return self.fail(error.into());
+        }
+        context.counters.retries += 1;
+        context.want_metadata();
+        self.broker_nags.entry(id.broker).or_default().warn(now, format_args!("{error}"));
+        for key in &link.keys {
+            let Some(partition) = self.partitions.get_mut(key) else { continue };
+            if partition.route.replica() == Some(id.broker) {
+                partition.back_to_leader(context);
+                partition.back_off(now, context);
+            } else {
+                partition.failures = partition.failures.max(1);
+            }
+        }
+    }
+
+    /// The link's reply has to stay in the socket until the budget has room.
+    pub fn handle_memory_wait(&mut self, id: LinkId, now: Instant) {
+        if let Some(link) = self.link(id) {
+            link.awaits_memory = true;
+            self.shed(now);
+        }
+    }
+
+    /// The budget has made room for the link's reply.
+    pub fn handle_memory_granted(&mut self, id: LinkId) {
+        self.link(id).into_iter().for_each(|link| link.awaits_memory = false);
+    }
+
+    /// Returns whether it is news.
+    pub(super) fn set_address(&mut self, broker: BrokerId, address: Address) -> bool {
+        let news = self.addresses.get(&broker) != Some(&address);
+        if news {
+            self.addresses.insert(broker, address);
+            self.context.reroute();
+        }
+        news
+    }
+
+    /// The inbox has passed one of the link's replies. Returns whether a fetch can now go out.
+    pub(super) fn frame_used_up(&mut self, id: LinkId) -> bool {
+        self.link(id).is_some_and(|link| {
+            link.queued_frames -= 1;
+            link.waker.wake()
+        })
+    }
+
+    /// Finds the partition behind an oversize reply by fetching them one at a time, so that the
+    /// others are not stuck behind it.
+    fn isolate(&mut self, id: LinkId, error: &LinkError, now: Instant) {
+        let asked = &self.links[&id.broker].asked;
+        for member in asked {
+            let Some(partition) = self.partitions.get_mut(&member.key) else { continue };
+            partition.suspect = true;
+            if asked.len() == 1 && partition.ticket == member.ticket {
+                partition.surface(ErrorKind::TooLarge, error, now);
+                self.inbox.notify(member.key, partition);
+            }
+        }
+        if asked.len() > 1 {
+            self.context.note_retry(now, format_args!("{error}"));
+        }
+    }
+
+    /// The most urgent kind of request that the link's partitions want.
+    fn poll_kind(&mut self, id: LinkId, waker: &Waker, now: Instant) -> Step<Kind> {
+        self.settle_routes();
+        let Some(link) = self.links.get_mut(&id.broker).filter(|link| link.id == id) else {
+            return Step::Closed;
+        };
+        if let Some(at) = link.not_before.filter(|at| now < *at) {
+            link.waker.register(waker);
+            return Step::Wait(Some(at));
+        }
+        let (mut kind, mut until) = (None, None);
+        for key in &link.keys {
+            let Some(partition) = self.partitions.get_mut(key) else { continue };
+            match link.want(partition, now) {
+                Want::Lookup(_) => return Step::Ready(Kind::Lookup),
+                Want::Validation => kind = Some(Kind::Validation),
+                Want::Fetch => kind = kind.or(Some(Kind::Fetch)),
+                Want::Later(at) => until = Some(until.map_or(at, |until: Instant| until.min(at))),
+                Want::Held => _ = partition.held_since.get_or_insert(now),
+                Want::Nothing => {}
+            }
+        }
+        kind.map_or_else(
+            || {
+                link.waker.register(waker);
+                Step::Wait(until)
+            },
+            Step::Ready,
+        )
+    }
+
+    fn link(&mut self, id: LinkId) -> Option<&mut Link> {
+        self.links.get_mut(&id.broker).filter(|link| link.id == id)
+    }
+
+    /// Makes the links match the partitions' routes.
+    fn settle_routes(&mut self) {
+        if self.closed || !std::mem::take(&mut self.context.routes_changed) {
+            return;
+        }
+        self.links.retain(|broker, link| {
+            link.keys.clear();
+            link.waker.wake();
+            self.addresses.get(broker) == Some(&link.address)
+        });
+        for (key, partition) in &self.partitions {
+            let Some(broker) = partition.route.source() else { continue };
+            let Some(address) = self.addresses.get(&broker) else { continue };
+            let new =
+                || Link::new(LinkId { broker, serial: self.context.serial() }, address.clone());
+            self.links.entry(broker).or_insert_with(new).keys.push(*key);
+        }
+        self.links.retain(|_, link| !link.keys.is_empty());
+        // So that a request with more partitions than any before it does not allocate.
+        for link in self.links.values_mut() {
+            let count = link.keys.len();
+            link.asked.reserve(count.saturating_sub(link.asked.len()));
+            link.session.reserve(count);
+            link.draft.reserve(count);
+        }
+    }
+}
+
+impl Link {
+    fn new(id: LinkId, address: Address) -> Self {
+        Self {
+            id,
+            address,
+            keys: Vec::new(),
+            waker: Sleeper::default(),
+            in_flight: None,
+            asked: Vec::new(),
+            session: Session::default(),
+            draft: Draft::default(),
+            first: None,
+            queued_frames: 0,
+            awaits_memory: false,
+            not_before: None,
+            failures: 0,
+        }
+    }
+
+    /// What the partition wants, given the replies that are already queued from here.
+    pub(super) fn want(&self, partition: &Partition, now: Instant) -> Want {
+        match partition.want(now) {
+            Want::Fetch if !self.admits(partition) => Want::Held,
+            want => want,
+        }
+    }
+
+    /// Whether the partition's reader has room for another reply from here.
+    pub(super) fn admits(&self, partition: &Partition) -> bool {
+        partition.stream.is_some() || self.queued_frames < MAX_QUEUED_FRAMES
+    }
+
+    /// The place in `asked` of a partition of the request in flight.
+    pub(super) fn place_of(&self, key: Key) -> Option<usize> {
+        self.asked.binary_search_by_key(&key, |member| member.key).ok()
+    }
+
+    /// Whether the partition is still as it was when `member` was asked for.
+    pub(super) fn is_current(&self, member: &Member, partition: &Partition) -> bool {
+        (member.ticket, member.offset) == (partition.ticket, partition.fetched)
+            && partition.route.source() == Some(self.id.broker)
+    }
+
+    /// Sits out a throttle, unless the broker already held the reply back for it (KIP-219).
+    pub(super) fn throttle<R: Request>(&mut self, version: ApiVersion, millis: i32, now: Instant) {
+        if millis > 0 && R::throttles_on_client(version) {
+            tracing::debug!("broker {} throttles this client for {millis} ms", self.address);
+            let delay = Duration::from_millis(millis.unsigned_abs().into()).min(MAX_THROTTLE);
+            self.not_before = Some(after(now, delay));
+        }
+    }
+}
+
+impl Member {
+    pub(super) fn of(key: Key, partition: &Partition) -> Self {
+        Self {
+            key,
+            ticket: partition.ticket,
+            offset: partition.fetched,
+            leader_epoch: partition.route.epoch(),
+            answered: false,
+        }
+    }
+}

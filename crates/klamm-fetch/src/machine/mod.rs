@@ -1,0 +1,150 @@
+//! The fetch logic, without I/O: bytes and the time go in, requests and deadlines come out.
+//!
+//! | Who calls | File |
+//! |---|---|
+//! | The application, to steer | `steer` |
+//! | The application, to read | `deliver` |
+//! | One task for each broker | `link`, which hands on to `fetch`, `reply` and `offsets` |
+//! | The metadata task | `refresh` |
+//! | The supervisor | `link` for the set of brokers, `upkeep` once a second |
+
+mod context;
+mod deliver;
+mod fetch;
+mod inbox;
+mod link;
+mod lookup;
+mod nag;
+mod offsets;
+mod partition;
+mod refresh;
+mod reply;
+mod route;
+mod session;
+mod steer;
+mod topics;
+mod upkeep;
+
+use std::collections::BTreeMap;
+use std::task::Waker;
+use std::time::{Duration, Instant, SystemTime};
+
+pub use deliver::{Next, Reader, Work};
+use klamm_chunk::{BrokerId, Decoder, Memory};
+use klamm_cluster::Address;
+pub use link::LinkId;
+pub use refresh::MetadataQuery;
+
+use self::context::Context;
+use self::inbox::Inbox;
+use self::link::Link;
+use self::nag::Nag;
+use self::partition::Partition;
+use self::refresh::Refresh;
+use self::topics::{Key, Topics};
+use self::upkeep::Starvation;
+use crate::{Error, Settings};
+
+/// All that a fetch client knows.
+#[derive(Debug)]
+pub struct Fetcher {
+    context: Context,
+    topics: Topics,
+    partitions: BTreeMap<Key, Partition>,
+    addresses: BTreeMap<BrokerId, Address>,
+    links: BTreeMap<BrokerId, Link>,
+    /// Apart from the links, which come and go during an outage.
+    broker_nags: BTreeMap<BrokerId, Nag>,
+    inbox: Inbox,
+    refresh: Refresh,
+    /// An error of the whole client that no reader has taken. No connection is opened meanwhile.
+    failure: Option<Error>,
+    starvation: Option<Starvation>,
+    trimmed_at: Instant,
+    closed: bool,
+}
+
+/// What a task that polled should do.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Step<T> {
+    /// Act on this.
+    Ready(T),
+    /// Poll again when woken, or at this time.
+    Wait(Option<Instant>),
+    /// End.
+    Closed,
+}
+
+impl Fetcher {
+    /// A fetcher with nothing assigned. `wall` is the wall clock at `now`; `seed` drives the jitter.
+    pub fn new(
+        settings: Settings,
+        cluster: &klamm_cluster::Settings,
+        (now, wall): (Instant, SystemTime),
+        seed: u64,
+    ) -> Self {
+        let decoder = Decoder::new(Memory::new(settings.memory_bytes))
+            .check_crcs(settings.check_crcs)
+            .max_inflated_bytes(settings.max_inflated_bytes);
+        Self {
+            context: Context::new(settings, cluster, decoder, (now, wall), seed),
+            topics: Topics::default(),
+            partitions: BTreeMap::new(),
+            addresses: BTreeMap::new(),
+            links: BTreeMap::new(),
+            broker_nags: BTreeMap::new(),
+            inbox: Inbox::default(),
+            refresh: Refresh::new(now),
+            failure: None,
+            starvation: None,
+            trimmed_at: now,
+            closed: false,
+        }
+    }
+
+    /// The decoder for [`Work`], whose memory replies must be read into.
+    pub fn decoder(&self) -> &Decoder {
+        &self.context.decoder
+    }
+
+    /// Tells the partition's reader and its link to look at it again.
+    fn touch(&mut self, key: Key) {
+        let Some(partition) = self.partitions.get_mut(&key) else { return };
+        self.inbox.notify(key, partition);
+        if let Some(link) = partition.route.source().and_then(|id| self.links.get_mut(&id)) {
+            link.waker.wake();
+        }
+    }
+}
+
+/// The waker of one task that waits.
+#[derive(Debug, Default)]
+struct Sleeper(Option<Waker>);
+
+impl Sleeper {
+    fn register(&mut self, waker: &Waker) {
+        match &mut self.0 {
+            Some(old) => old.clone_from(waker),
+            none => *none = Some(waker.clone()),
+        }
+    }
+
+    /// Returns whether anyone was waiting.
+    fn wake(&mut self) -> bool {
+        self.0.take().map(Waker::wake).is_some()
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+/// `now + delay`, for a delay that a setting or a broker gave and that may be absurd.
+fn after(now: Instant, delay: Duration) -> Instant {
+    now + delay.min(Duration::from_secs(365 * 86_400))
+}
+
+/// A size or a time for an `INT32` field.
+fn saturate(value: impl TryInto<i32>) -> i32 {
+    value.try_into().unwrap_or(i32::MAX)
+}

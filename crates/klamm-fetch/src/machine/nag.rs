@@ -1,0 +1,56 @@
+//! Warnings that an outage repeats, but not often.
+
+use std::fmt::Arguments;
+use std::time::{Duration, Instant};
+
+const FIRST_GAP: Duration = Duration::from_secs(5);
+const LONGEST_GAP: Duration = Duration::from_secs(60);
+
+/// Lets one warning through, then one after 5 s, 10 s and so on up to one a minute.
+#[derive(Debug, Default)]
+pub(super) struct Nag {
+    quiet_until: Option<Instant>,
+    gap: Duration,
+    held_back: u64,
+}
+
+impl Nag {
+    pub(super) fn warn(&mut self, now: Instant, fault: Arguments<'_>) {
+        match self.admit(now) {
+            Some(0) => tracing::warn!("{fault}; retrying"),
+            Some(more) => {
+                tracing::warn!("{fault}; retrying ({more} more such faults were not logged)")
+            }
+            None => tracing::debug!("{fault}; retrying"),
+        }
+    }
+
+    /// How many warnings were held back before this one, or `None` if this one is too.
+    fn admit(&mut self, now: Instant) -> Option<u64> {
+        self.gap = match self.quiet_until {
+            Some(until) if now < until => {
+                self.held_back += 1;
+                return None;
+            }
+            Some(until) if now < until + LONGEST_GAP => (2 * self.gap).min(LONGEST_GAP),
+            _ => FIRST_GAP,
+        };
+        self.quiet_until = Some(now + self.gap);
+        Some(std::mem::take(&mut self.held_back))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outage_is_logged_less_and_less_often_but_never_stops() {
+        let (mut nag, start) = (Nag::default(), Instant::now());
+        let mut admit =
+            |second| nag.admit(start + Duration::from_secs(second)).map(|n| (second, n));
+        let logged: Vec<_> = (0..200).filter_map(&mut admit).collect();
+        assert_eq!(logged, [(0, 0), (5, 4), (15, 9), (35, 19), (75, 39), (135, 59), (195, 59)]);
+        assert_eq!([1000, 1005].map(admit), [Some((1000, 4)), Some((1005, 0))]);
+    }
+}

@@ -1,0 +1,340 @@
+//! One partition: its positions, what waits to be delivered, and what it needs from a broker.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::time::{Duration, Instant};
+
+use klamm_chunk::{BrokerId, Generation, LeaderEpoch, Offset, RecordSet, TopicPartition};
+use klamm_protocol::IsolationLevel;
+
+use super::context::Context;
+use super::deliver::Stream;
+use super::inbox::FrameId;
+use super::lookup::{Lookup, Place};
+use super::route::{Change, Route};
+use crate::{Error, ErrorKind, Event, PartitionStatus, ResetCause, Start, Stop, Watermarks};
+
+/// One record set being read and one behind it keep a reader busy while the next is fetched.
+const MAX_QUEUED_SETS: usize = 2;
+/// How soon an error that the application has not acted on is raised again.
+const REPEAT_ERROR_AFTER: Duration = Duration::from_secs(1);
+
+#[derive(Debug)]
+pub(super) struct Partition {
+    pub(super) name: TopicPartition,
+    pub(super) generation: Generation,
+    pub(super) ticket: Ticket,
+    pub(super) phase: Phase,
+    pub(super) stop: Stop,
+    pub(super) until: Place,
+    /// Where the next fetch starts.
+    pub(super) fetched: Offset,
+    /// Where the application stands, and the epoch of the batch before that.
+    pub(super) delivered: Offset,
+    pub(super) delivered_epoch: Option<LeaderEpoch>,
+    pub(super) route: Route,
+    pub(super) watermarks: Option<Watermarks>,
+    pub(super) paused: bool,
+    pub(super) stream: Option<Stream>,
+
+    /// News that goes out before `queue`. Nothing is requested until it has been read.
+    pub(super) notice: Option<Result<Event, Error>>,
+    pub(super) queue: VecDeque<(RecordSet, FrameId)>,
+    /// Whether a reader is decoding what was the front of `queue`.
+    pub(super) checked_out: bool,
+    /// Whether the inbox has a visit for something other than a record set.
+    pub(super) flagged: bool,
+    /// The end that the application was last told of.
+    pub(super) announced_end: Option<Offset>,
+    /// A reset to report once its destination is known.
+    resetting: Option<(Offset, ResetCause)>,
+    /// The position, if it is where the log began when it was looked up.
+    beginning: Option<Offset>,
+
+    /// Whether a fetch has been answered since the position was set.
+    pub(super) probed: bool,
+    /// Whether something lies ahead that has to wait until `queue` is delivered.
+    pub(super) drain_first: bool,
+    /// Whether it was part of a reply that was too large, and is fetched alone to find out why.
+    pub(super) suspect: bool,
+    pub(super) held_since: Option<Instant>,
+    pub(super) failures: u32,
+    not_before: Option<Instant>,
+}
+
+/// Stamps requests and work. When a partition takes a new one, whatever has the old is dropped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Ticket(u64);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Phase {
+    Locating(Lookup),
+    /// Checking that a new leader's log still leads up to the position.
+    Validating,
+    Fetching,
+    /// Waiting for a seek, since the position is lost and the policy is to fail.
+    Halted(Error),
+    Finished,
+}
+
+/// What a partition wants of its broker.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Want {
+    Nothing,
+    Lookup(Lookup),
+    Validation,
+    Fetch,
+    /// Something, once its backoff ends.
+    Later(Instant),
+    /// Something, once its reader has caught up.
+    Held,
+}
+
+impl Partition {
+    pub(super) fn new(name: TopicPartition) -> Self {
+        Self {
+            name,
+            generation: Generation::default(),
+            ticket: Ticket(0),
+            phase: Phase::Finished,
+            stop: Stop::Never,
+            until: Place::of_stop(Stop::Never),
+            fetched: Offset(0),
+            delivered: Offset(0),
+            delivered_epoch: None,
+            route: Route::default(),
+            watermarks: None,
+            paused: false,
+            stream: None,
+            notice: None,
+            queue: VecDeque::with_capacity(MAX_QUEUED_SETS),
+            checked_out: false,
+            flagged: false,
+            announced_end: None,
+            resetting: None,
+            beginning: None,
+            probed: false,
+            drain_first: false,
+            suspect: false,
+            held_since: None,
+            failures: 0,
+            not_before: None,
+        }
+    }
+
+    pub(super) fn want(&self, now: Instant) -> Want {
+        let want = match (&self.phase, self.lookup()) {
+            (Phase::Halted(_) | Phase::Finished, _) => return Want::Nothing,
+            (_, Some(lookup)) => Want::Lookup(lookup),
+            (Phase::Validating, _) => Want::Validation,
+            _ if self.until.is_reached_by(self.fetched) || self.is_resting() => {
+                return Want::Nothing;
+            }
+            _ => Want::Fetch,
+        };
+        let room = if self.drain_first { 1 } else { MAX_QUEUED_SETS };
+        match self.not_before {
+            _ if self.notice.is_some() || self.depth() >= room => Want::Held,
+            Some(at) if now < at => Want::Later(at),
+            _ => want,
+        }
+    }
+
+    /// The lookup that is due: the stop's first, then the start's.
+    pub(super) fn lookup(&self) -> Option<Lookup> {
+        match (self.until, &self.phase) {
+            (Place::Ask(lookup), _) | (_, &Phase::Locating(lookup)) => Some(lookup),
+            _ => None,
+        }
+    }
+
+    /// The record sets that are fetched and not fully delivered.
+    pub(super) fn depth(&self) -> usize {
+        self.queue.len() + usize::from(self.checked_out)
+    }
+
+    pub(super) fn position(&self) -> Option<Offset> {
+        (!matches!(self.phase, Phase::Locating(_))).then_some(self.delivered)
+    }
+
+    /// The end of what this client may read, as of the last fetch.
+    pub(super) fn visible_end(&self, isolation: IsolationLevel) -> Option<Offset> {
+        let marks = self.watermarks?;
+        let stable = marks.last_stable.filter(|_| isolation == IsolationLevel::ReadCommitted);
+        Some(stable.unwrap_or(marks.high))
+    }
+
+    pub(super) fn lag(&self, isolation: IsolationLevel) -> Option<u64> {
+        let (end, position) = (self.visible_end(isolation)?, self.position()?);
+        Some(end.0.saturating_sub(position.0).try_into().unwrap_or(0))
+    }
+
+    pub(super) fn status(&self, isolation: IsolationLevel) -> PartitionStatus {
+        PartitionStatus {
+            partition: self.name.clone(),
+            position: self.position(),
+            lag: self.lag(isolation),
+            watermarks: self.watermarks,
+            paused: self.paused,
+            broker: self.route.source(),
+        }
+    }
+
+    /// Starts a new generation at `start`, as the application asks.
+    pub(super) fn seek(&mut self, start: Start, context: &mut Context) {
+        (self.notice, self.resetting, self.not_before) = (None, None, None);
+        self.jump(Place::of_start(start), context);
+    }
+
+    /// Drops what is fetched and not delivered, so that it is fetched again.
+    pub(super) fn rewind(&mut self, context: &mut Context) {
+        self.ticket = Ticket(context.serial());
+        self.queue.clear();
+        self.fetched = self.delivered;
+        (self.checked_out, self.drain_first, self.probed) = (false, false, false);
+        if self.stop == Stop::CaughtUp && self.phase != Phase::Finished {
+            self.until = Place::of_stop(self.stop);
+        }
+    }
+
+    /// Takes one step of the lookup that is due.
+    pub(super) fn locate(&mut self, lookup: Lookup, place: Place) {
+        self.failures = 0;
+        if let Place::Ask(_) = self.until {
+            self.until = place;
+            return;
+        }
+        self.settle(place);
+        self.beginning = self.position().filter(|_| lookup == Lookup::Earliest);
+    }
+
+    /// Applies the reset policy, since the position is no longer in the log. `diverges_at` is where
+    /// a truncated log parts from what was delivered.
+    pub(super) fn lose_position(
+        &mut self,
+        cause: ResetCause,
+        diverges_at: Option<Offset>,
+        now: Instant,
+        context: &mut Context,
+    ) {
+        // Retention can move the beginning between its lookup and the first fetch.
+        let at_beginning =
+            cause == ResetCause::OutOfRange && self.beginning == Some(self.delivered);
+        let start = if at_beginning { Some(Start::Beginning) } else { context.reset_start(now) };
+        let Some(start) = start else {
+            let kind = ErrorKind::PositionLost(cause);
+            let why = format_args!("{cause}; seek, or set auto.offset.reset");
+            let error = Error::in_partition(kind, &self.name, self.position(), why);
+            self.phase = Phase::Halted(error.with_skip_to(diverges_at));
+            self.rewind(context);
+            return self.remind();
+        };
+        self.resetting = self.resetting.or(Some((self.delivered, cause)));
+        self.jump(Place::of_start(diverges_at.map_or(start, Start::Offset)), context);
+        // A broker that refuses the very offsets that it lists must not be asked in a tight loop.
+        self.back_off(now, context);
+    }
+
+    /// The topic has a new id, so nothing known of the partition holds.
+    pub(super) fn recreate(&mut self, now: Instant, context: &mut Context) {
+        (self.route, self.watermarks) = (Route::default(), None);
+        context.reroute();
+        if self.phase == Phase::Finished {
+            return;
+        }
+        self.until = Place::of_stop(self.stop);
+        match self.phase {
+            // It had no position to lose, though half an answer from the old log is of no use.
+            Phase::Locating(lookup) => self.jump(Place::Ask(lookup.afresh()), context),
+            _ => self.lose_position(ResetCause::TopicRecreated, None, now, context),
+        }
+    }
+
+    /// Takes in a report of the leader. Returns whether it was news.
+    pub(super) fn report_leader(
+        &mut self,
+        leader: Option<BrokerId>,
+        epoch: Option<LeaderEpoch>,
+        context: &mut Context,
+    ) -> bool {
+        let failing = self.failures > 0 || self.route.source().is_none();
+        let change = self.route.report(leader, epoch, failing);
+        if change == Change::Epoch {
+            // Undelivered records may not be in the new leader's log.
+            self.rewind(context);
+            if self.phase == Phase::Fetching && self.delivered_epoch.is_some() {
+                self.phase = Phase::Validating;
+            }
+        }
+        if change != Change::None {
+            self.not_before = None;
+            context.reroute();
+        }
+        change != Change::None
+    }
+
+    pub(super) fn back_to_leader(&mut self, context: &mut Context) {
+        if self.route.forget_replica() {
+            context.reroute();
+        }
+    }
+
+    /// A passing fault: logs it, and asks again later with fresh metadata.
+    pub(super) fn retry(&mut self, fault: impl Display, now: Instant, context: &mut Context) {
+        context.note_retry(now, format_args!("{}: {fault}", self.name));
+        context.want_metadata();
+        self.back_to_leader(context);
+        self.back_off(now, context);
+    }
+
+    pub(super) fn back_off(&mut self, now: Instant, context: &mut Context) {
+        self.not_before = Some(context.retry_at(context.retry_backoff, &mut self.failures, now));
+    }
+
+    /// A fault for the application. If records are queued they go first, and the fault is met again.
+    pub(super) fn surface(&mut self, kind: ErrorKind, cause: impl Display, now: Instant) {
+        if self.depth() > 0 {
+            self.drain_first = true;
+        } else if self.notice.is_none() {
+            self.notice = Some(Err(Error::in_partition(kind, &self.name, self.position(), cause)));
+            self.repeat_later(now);
+        }
+    }
+
+    pub(super) fn repeat_later(&mut self, now: Instant) {
+        self.not_before = Some(now + REPEAT_ERROR_AFTER);
+    }
+
+    /// Raises a halted partition's error again.
+    pub(super) fn remind(&mut self) {
+        if let (Phase::Halted(error), None) = (&self.phase, &self.notice) {
+            self.notice = Some(Err(error.clone()));
+        }
+    }
+
+    /// Whether nobody wants its records just now.
+    fn is_resting(&self) -> bool {
+        self.paused || self.stream.as_ref().is_some_and(|stream| stream.dormant)
+    }
+
+    fn jump(&mut self, place: Place, context: &mut Context) {
+        self.generation = Generation(context.serial());
+        (self.delivered_epoch, self.announced_end, self.beginning) = (None, None, None);
+        self.settle(place);
+        self.rewind(context);
+        // Only the leader answers lookups.
+        self.back_to_leader(context);
+    }
+
+    fn settle(&mut self, place: Place) {
+        let to = match place {
+            Place::Ask(lookup) => return self.phase = Phase::Locating(lookup),
+            Place::At(offset) => offset,
+        };
+        (self.phase, self.delivered, self.fetched) = (Phase::Fetching, to, to);
+        if let Some((from, cause)) = self.resetting.take() {
+            tracing::warn!("{}: {cause}; moving from offset {from} to {to}", self.name);
+            self.notice = Some(Ok(Event::Reset { partition: self.name.clone(), from, to, cause }));
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! Reading a Fetch reply: queueing its records and acting on its errors.
+//!
+//! Only batch headers are read here, to learn where the next fetch starts. Checking and inflating
+//! are the reader's work.
+
+use std::time::Instant;
+
+use klamm_chunk::{Offset, RecordSet};
+use klamm_cluster::Address;
+use klamm_pool::Lease;
+use klamm_protocol::fetch::{FetchRequest, FetchResponse, PartitionData};
+use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, decode_response};
+use klamm_records::Batches;
+
+use super::context::Context;
+use super::inbox::{Entry, FrameId};
+use super::link::LinkId;
+use super::lookup::Place;
+use super::partition::Partition;
+use super::topics::{Key, Topics};
+use super::{Fetcher, after};
+use crate::{ErrorKind, IsolationLevel, ResetCause, Stop, Watermarks};
+
+/// One reply, while its partitions are handled.
+struct Arrival<'a> {
+    link: LinkId,
+    frame: &'a Lease,
+    id: FrameId,
+    /// Whether an earlier partition had records, which leaves the later ones no right to a whole batch.
+    had_records: bool,
+    now: Instant,
+}
+
+impl Fetcher {
+    pub(super) fn handle_records(
+        &mut self,
+        id: LinkId,
+        version: ApiVersion,
+        frame: &Lease,
+        now: Instant,
+    ) -> Result<(), DecodeError> {
+        let (_, response) = decode_response::<FetchRequest<'_>>(frame, version)?;
+        self.context.counters.fetches += 1;
+        self.context.counters.bytes += frame.len() as u64;
+        if !self.accept(id, version, &response, now) {
+            return Ok(());
+        }
+        let (inbox_len, frame_id) = (self.inbox.entries.len(), self.inbox.next_frame());
+        let mut arrival = Arrival { link: id, frame, id: frame_id, had_records: false, now };
+        let (mut starved, mut first) = (None, None);
+        for topic in response.responses {
+            let Some(topic_key) = self.topics.resolve(topic.topic, topic.topic_id) else {
+                continue;
+            };
+            for data in topic.partitions {
+                let key = topic_key.with(data.partition_index);
+                first = first.or(Some(key));
+                if self.handle_partition(key, &data, &response, &arrival) {
+                    starved = starved.or(Some(key));
+                }
+                arrival.had_records |= data.records.is_some_and(|records| !records.is_empty());
+            }
+        }
+        let Some(link) = self.links.get_mut(&id.broker()) else { return Ok(()) };
+        // Only the first partition with data may exceed the limits, so each needs its turn there.
+        let second = first.map(|key| key.topic.with(key.partition.0.saturating_add(1).into()));
+        link.first = starved.filter(|key| Some(*key) != first).or(second);
+        let is_set = |entry: &Entry| matches!(entry, Entry::Visit { clears_flag: false, .. });
+        if self.inbox.entries.range(inbox_len..).any(is_set) {
+            link.queued_frames += 1;
+            self.inbox.push(Entry::FrameEnd(id));
+        }
+        // A session's reply leaves out the partitions where nothing has changed, unless it is
+        // throttled and so leaves out all.
+        let silence_is_an_answer = link.session.is_incremental() && response.throttle_time_ms <= 0;
+        for member in &link.asked {
+            let Some(partition) = self.partitions.get_mut(&member.key) else { continue };
+            let isolation = self.context.settings.isolation_level;
+            if !member.answered && silence_is_an_answer && link.is_current(member, partition) {
+                partition.answered(isolation);
+            }
+            if partition.has_news(isolation) {
+                self.inbox.notify(member.key, partition);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the session on, and says whether the reply's partitions can be used.
+    fn accept(
+        &mut self,
+        id: LinkId,
+        version: ApiVersion,
+        response: &FetchResponse<'_>,
+        now: Instant,
+    ) -> bool {
+        let Some(link) = self.links.get_mut(&id.broker()) else { return false };
+        let mut strangers = false;
+        for key in keys(response, &self.topics) {
+            match key.and_then(|key| link.place_of(key)).map(|place| &mut link.asked[place]) {
+                Some(member) if !member.answered => member.answered = true,
+                _ => strangers = true,
+            }
+        }
+        let (code, context) = (response.error_code, &mut self.context);
+        let complete = link.asked.iter().all(|member| member.answered);
+        let throttled = response.throttle_time_ms > 0;
+        let empty = response.responses.is_empty() && !link.session.is_incremental() && !throttled;
+        let usable = code.is_ok() && !strangers && !empty;
+        if usable {
+            link.failures = 0;
+            link.session.advance(response.session_id, complete);
+        } else {
+            // If the broker's idea of the session is not ours, its records may start too late.
+            link.session.restart(Some(code));
+            let address = &link.address;
+            if code != ErrorCode::FETCH_SESSION_ID_NOT_FOUND {
+                context.want_metadata();
+            }
+            // One is routine: an eviction, or a reply about a partition that was just unassigned.
+            if link.failures > 0 {
+                context.note_retry(
+                    now,
+                    format_args!("broker {address} did not serve a fetch: {code}"),
+                );
+                link.not_before =
+                    Some(context.retry_at(context.retry_backoff, &mut link.failures, now));
+            }
+            link.failures = link.failures.max(1);
+        }
+        link.throttle::<FetchRequest<'_>>(version, response.throttle_time_ms, now);
+        usable
+    }
+
+    /// Returns whether the partition has records to give and gave none.
+    fn handle_partition(
+        &mut self,
+        key: Key,
+        data: &PartitionData<'_>,
+        response: &FetchResponse<'_>,
+        arrival: &Arrival<'_>,
+    ) -> bool {
+        let link = &self.links[&arrival.link.broker()];
+        let (Some(place), Some(partition)) = (link.place_of(key), self.partitions.get_mut(&key))
+        else {
+            return false;
+        };
+        let (now, context) = (arrival.now, &mut self.context);
+        if !link.is_current(&link.asked[place], partition) {
+            // A session will not repeat them, and after a seek they are as true as before.
+            if partition.route.source() == Some(link.id.broker()) && !link.session.is_abandoned() {
+                partition.note_watermarks(data);
+            }
+            return false;
+        }
+        partition.suspect = false;
+        partition.note_watermarks(data);
+        let replica = data.preferred_read_replica.known().filter(|id| *id != link.id.broker());
+        match (data.error_code, replica) {
+            (ErrorCode::NONE, None) => {
+                let (before, isolation) = (partition.fetched, context.settings.isolation_level);
+                if partition.enqueue(data, arrival, context) {
+                    self.inbox.announce(key, partition);
+                }
+                return partition.fetched == before
+                    && partition.visible_end(isolation) > Some(before);
+            }
+            (ErrorCode::NONE, Some(replica)) if self.addresses.contains_key(&replica) => {
+                // Followers name no other replica, and one that does must not start a chase.
+                if partition.route.replica().is_some() {
+                    partition.back_off(now, context);
+                }
+                partition.route.prefer(replica, after(now, context.metadata_max_age));
+                context.reroute();
+            }
+            (ErrorCode::NONE, Some(replica)) => {
+                partition.retry(
+                    format_args!("its preferred replica {replica} is unknown"),
+                    now,
+                    context,
+                );
+            }
+            (code @ (ErrorCode::NOT_LEADER_OR_FOLLOWER | ErrorCode::FENCED_LEADER_EPOCH), _) => {
+                partition.retry(code, now, context);
+                self.follow_hint(key, data, response);
+            }
+            (code, _) => partition.handle_fetch_error(code, now, context),
+        }
+        false
+    }
+
+    /// Goes straight to the leader that the old one names (KIP-951), ahead of metadata.
+    fn follow_hint(&mut self, key: Key, data: &PartitionData<'_>, response: &FetchResponse<'_>) {
+        let (leader, epoch) =
+            (data.current_leader.leader_id, data.current_leader.leader_epoch.known());
+        if self.partitions.get(&key).is_none_or(|partition| epoch <= partition.route.epoch()) {
+            return;
+        }
+        let endpoint = response.node_endpoints.iter().find(|endpoint| endpoint.node_id == leader);
+        if let Some((host, Ok(port))) = endpoint.map(|it| (it.host, it.port.try_into())) {
+            self.set_address(leader, Address::new(host, port));
+        }
+        if let Some(partition) = self.partitions.get_mut(&key)
+            && self.addresses.contains_key(&leader)
+        {
+            partition.report_leader(Some(leader), epoch, &mut self.context);
+        }
+    }
+}
+
+impl Partition {
+    fn note_watermarks(&mut self, data: &PartitionData<'_>) {
+        if let Some(high) = data.high_watermark.known() {
+            let (log_start, last_stable) =
+                (data.log_start_offset.known(), data.last_stable_offset.known());
+            self.watermarks = Some(Watermarks { log_start, high, last_stable });
+        }
+    }
+
+    /// The broker has answered for this partition without an error.
+    fn answered(&mut self, isolation: IsolationLevel) {
+        (self.probed, self.suspect, self.failures) = (true, false, 0);
+        let caught_up = self.visible_end(isolation).is_some_and(|end| self.fetched >= end);
+        if caught_up && self.stop == Stop::CaughtUp {
+            self.until = Place::At(self.fetched);
+        }
+    }
+
+    /// Returns whether a record set was queued.
+    fn enqueue(
+        &mut self,
+        data: &PartitionData<'_>,
+        arrival: &Arrival<'_>,
+        context: &mut Context,
+    ) -> bool {
+        let (records, isolation) =
+            (data.records.unwrap_or_default(), context.settings.isolation_level);
+        let Some((end, intact)) = survey(records) else {
+            if records.is_empty() || arrival.had_records {
+                self.answered(isolation);
+            } else {
+                let cause = "the batch claims to be longer than what the broker has";
+                self.surface(ErrorKind::BadData, cause, arrival.now);
+            }
+            return false;
+        };
+        let mut set =
+            RecordSet::new(self.name.clone(), arrival.frame.slice_ref(records), self.fetched)
+                .generation(self.generation)
+                .broker(arrival.link.broker());
+        if let Place::At(until) = self.until {
+            set = set.until(until);
+        }
+        let aborted = data.aborted_transactions.unwrap_or_default();
+        if isolation == IsolationLevel::ReadCommitted && !aborted.is_empty() {
+            let aborted = aborted.iter().map(|it| (it.producer_id, it.first_offset));
+            context.decoder.hide_aborted(&mut set, aborted);
+        }
+        self.queue.push_back((set, arrival.id));
+        // A set that is damaged or leads nowhere is queued too, for its reader to find out why.
+        self.drain_first = !intact || end <= self.fetched;
+        if end > self.fetched {
+            self.fetched = end;
+            self.answered(isolation);
+        } else if intact {
+            self.retry(
+                "the broker sent only records from before the position",
+                arrival.now,
+                context,
+            );
+        }
+        true
+    }
+
+    fn handle_fetch_error(&mut self, code: ErrorCode, now: Instant, context: &mut Context) {
+        match code {
+            // A follower may only be behind.
+            ErrorCode::OFFSET_OUT_OF_RANGE if self.route.replica().is_some() => {
+                self.back_to_leader(context);
+                self.back_off(now, context);
+            }
+            ErrorCode::OFFSET_OUT_OF_RANGE if self.depth() > 0 => self.drain_first = true,
+            ErrorCode::OFFSET_OUT_OF_RANGE => {
+                self.lose_position(ResetCause::OutOfRange, None, now, context)
+            }
+            ErrorCode::CORRUPT_MESSAGE => {
+                let cause = format_args!("the broker cannot read its own log here: {code}");
+                self.surface(ErrorKind::BadData, cause, now);
+            }
+            _ => self.handle_error(code, now, context),
+        }
+    }
+
+    /// Retries what can pass, and reports the rest.
+    pub(super) fn handle_error(&mut self, code: ErrorCode, now: Instant, context: &mut Context) {
+        if code.is_retriable() || code == ErrorCode::UNKNOWN_SERVER_ERROR {
+            self.retry(code, now, context);
+        } else {
+            self.surface(ErrorKind::Refused(code), format_args!("the broker refused: {code}"), now);
+        }
+    }
+}
+
+/// Each partition of the reply, or `None` if its topic is not assigned.
+fn keys<'a, 't>(
+    response: &FetchResponse<'a>,
+    topics: &'t Topics,
+) -> impl Iterator<Item = Option<Key>> + use<'a, 't> {
+    response.responses.into_iter().flat_map(|topic| {
+        let key = topics.resolve(topic.topic, topic.topic_id);
+        topic.partitions.into_iter().map(move |data| Some(key?.with(data.partition_index)))
+    })
+}
+
+/// Where the whole batches end, and whether their framing is intact. `None` if there is not one.
+fn survey(records: &[u8]) -> Option<(Offset, bool)> {
+    let mut end = None;
+    for batch in Batches::new(records) {
+        let Ok(batch) = batch else { return Some((end.unwrap_or(Offset::NONE), false)) };
+        end = Some(batch.next_offset());
+    }
+    Some((end?, true))
+}

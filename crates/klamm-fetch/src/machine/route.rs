@@ -1,0 +1,79 @@
+//! Which broker a partition is read from.
+
+use std::time::Instant;
+
+use klamm_chunk::{BrokerId, LeaderEpoch};
+
+/// A lower epoch is believed after this many reports in a row, all while the partition fails. That
+/// takes several seconds and several brokers; a cluster restored from a backup does it.
+const REPORTS_TO_GO_BACK: u32 = 10;
+
+#[derive(Debug, Default)]
+pub(super) struct Route {
+    leader: Option<BrokerId>,
+    /// The last real epoch. A report without one does not erase it.
+    epoch: Option<LeaderEpoch>,
+    lower_reports: u32,
+    /// The follower that the leader sent us to, and until when.
+    replica: Option<(BrokerId, Instant)>,
+}
+
+/// What a report did to a route.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    None,
+    /// The leader is another, but the log is the same as far as anyone can tell.
+    Leader,
+    /// There has been an election, so the position has to be checked against the new log.
+    Epoch,
+}
+
+impl Route {
+    pub(super) fn source(&self) -> Option<BrokerId> {
+        self.replica().or(self.leader)
+    }
+
+    pub(super) fn epoch(&self) -> Option<LeaderEpoch> {
+        self.epoch
+    }
+
+    pub(super) fn replica(&self) -> Option<BrokerId> {
+        self.replica.map(|(broker, _)| broker)
+    }
+
+    pub(super) fn prefer(&mut self, replica: BrokerId, until: Instant) {
+        self.replica = Some((replica, until));
+    }
+
+    pub(super) fn replica_expired(&self, now: Instant) -> bool {
+        self.replica.is_some_and(|(_, until)| now >= until)
+    }
+
+    /// Goes back to the leader. Returns whether that is a move.
+    pub(super) fn forget_replica(&mut self) -> bool {
+        self.replica.take().is_some()
+    }
+
+    /// Takes in what metadata or a leader hint says. `failing` is whether the present route is.
+    pub(super) fn report(
+        &mut self,
+        leader: Option<BrokerId>,
+        epoch: Option<LeaderEpoch>,
+        failing: bool,
+    ) -> Change {
+        if epoch.is_some() && epoch < self.epoch {
+            self.lower_reports = if failing { self.lower_reports + 1 } else { 0 };
+            if self.lower_reports < REPORTS_TO_GO_BACK {
+                return Change::None;
+            }
+        }
+        let change = match epoch {
+            Some(_) if epoch != self.epoch => Change::Epoch,
+            _ if leader != self.leader => Change::Leader,
+            _ => Change::None,
+        };
+        let replica = self.replica.filter(|_| change == Change::None);
+        *self = Self { leader, epoch: epoch.or(self.epoch), lower_reports: 0, replica };
+        change
+    }
+}

@@ -1,0 +1,201 @@
+//! What the application asks for: assignments, seeks and pauses, and where things stand.
+
+use std::time::Instant;
+
+use klamm_chunk::{PartitionId, TopicPartition};
+use klamm_cluster::Metadata;
+use klamm_protocol::ErrorCode;
+
+use super::Fetcher;
+use super::lookup::Place;
+use super::partition::Partition;
+use super::topics::Key;
+use crate::{Assignment, Error, ErrorKind, PartitionStatus, Start, Stats, Stop};
+
+impl Fetcher {
+    /// Adds assignments, or changes nothing if `metadata` shows that one of them cannot be read.
+    pub fn assign(
+        &mut self,
+        assignments: &[Assignment],
+        metadata: &Metadata,
+        now: Instant,
+    ) -> Result<(), Error> {
+        if self.closed {
+            return Err(Error::closed());
+        }
+        let resolved = assignments.iter().map(|assignment| {
+            let start =
+                assignment.start.or_else(|| self.context.reset_start(now)).ok_or_else(|| {
+                    let why = "has no start, and auto.offset.reset is none";
+                    Error::new(
+                        ErrorKind::Settings,
+                        format_args!("topic {} {why}", assignment.topic),
+                    )
+                })?;
+            Ok((assignment, checked(start)?, partitions(assignment, metadata)?))
+        });
+        let resolved = resolved.collect::<Result<Vec<_>, Error>>()?;
+        // First, so that a recreated topic resets what was assigned before, and not what is now.
+        self.apply_metadata(metadata, now);
+        for (assignment, start, partitions) in resolved {
+            let topic = self.topics.add(&assignment.topic);
+            if assignment.partition.is_none() {
+                let next = partitions.last().map(|last| PartitionId(last.0.saturating_add(1)));
+                self.topics.follow(topic, next.filter(|_| assignment.stop == Stop::Never));
+            }
+            for partition in partitions {
+                self.start(topic.with(partition), start, assignment.stop);
+            }
+        }
+        self.apply_metadata(metadata, now);
+        Ok(())
+    }
+
+    /// Stops reading a partition, and drops what it has queued.
+    pub fn unassign(&mut self, name: &TopicPartition) -> Result<(), Error> {
+        let (key, partition) = self.assigned(name)?;
+        partition.stream.iter_mut().for_each(|stream| _ = stream.reader.wake());
+        self.partitions.remove(&key);
+        if self.partitions.range(key.topic.all()).next().is_none() {
+            self.topics.remove(key.topic);
+        }
+        self.links.values_mut().for_each(|link| link.session.abandon_if_member(key));
+        self.context.reroute();
+        self.inbox.reader.wake();
+        Ok(())
+    }
+
+    /// Moves a partition. Nothing from before the call is delivered after it.
+    pub fn seek(&mut self, name: &TopicPartition, start: Start) -> Result<(), Error> {
+        let (start, (key, _)) = (checked(start)?, self.assigned(name)?);
+        self.partitions.entry(key).and_modify(|partition| partition.seek(start, &mut self.context));
+        self.touch(key);
+        Ok(())
+    }
+
+    /// Pauses or resumes a partition. Its position and its queued records stay.
+    pub fn set_paused(
+        &mut self,
+        name: &TopicPartition,
+        paused: bool,
+        now: Instant,
+    ) -> Result<(), Error> {
+        let (key, partition) = self.assigned(name)?;
+        if std::mem::replace(&mut partition.paused, paused) != paused {
+            self.touch(key);
+            if paused && self.links.values().any(|link| link.awaits_memory) {
+                self.shed(now);
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops every partition and wakes every reader. Links then close their sessions and end.
+    pub fn close(&mut self) {
+        self.closed = true;
+        self.wake_readers();
+        self.partitions.clear();
+        self.inbox.entries.clear();
+        self.links.values_mut().for_each(|link| _ = link.waker.wake());
+        self.context.refresher.wake();
+        self.context.supervisor.wake();
+        self.free_idle_memory();
+    }
+
+    /// Where one partition stands.
+    pub fn status(&self, name: &TopicPartition) -> Option<PartitionStatus> {
+        let partition = self.partitions.get(&self.topics.key(name)?)?;
+        Some(partition.status(self.context.settings.isolation_level))
+    }
+
+    /// Where each partition stands, in no set order.
+    pub fn statuses(&self) -> impl Iterator<Item = PartitionStatus> {
+        self.partitions.values().map(|it| it.status(self.context.settings.isolation_level))
+    }
+
+    /// The counters and memory use.
+    pub fn stats(&self) -> Stats {
+        let (counters, memory) = (&self.context.counters, self.context.decoder.memory());
+        let isolation = self.context.settings.isolation_level;
+        let lags = self.partitions.values().filter_map(|partition| partition.lag(isolation));
+        Stats {
+            records: counters.records,
+            bytes: counters.bytes,
+            fetches: counters.fetches,
+            retries: counters.retries,
+            errors: counters.errors,
+            lag: lags.fold(0, u64::saturating_add),
+            budget: memory.budget().stats(),
+            reply_pool: memory.input().stats(),
+            decoding_pool: memory.decoding_stats(),
+        }
+    }
+
+    pub(super) fn start(&mut self, key: Key, start: Start, stop: Stop) {
+        let name = TopicPartition::new(self.topics[key.topic].name.clone(), key.partition);
+        let partition = self.partitions.entry(key).or_insert_with(|| Partition::new(name));
+        (partition.stop, partition.until) = (stop, Place::of_stop(stop));
+        partition.seek(start, &mut self.context);
+        self.inbox.reserve(self.partitions.len());
+        self.touch(key);
+    }
+
+    pub(super) fn assigned(
+        &mut self,
+        name: &TopicPartition,
+    ) -> Result<(Key, &mut Partition), Error> {
+        if self.closed {
+            return Err(Error::closed());
+        }
+        let found =
+            self.topics.key(name).and_then(|key| Some((key, self.partitions.get_mut(&key)?)));
+        found.ok_or_else(|| {
+            Error::in_partition(ErrorKind::NotAssigned, name, None, "it is not assigned")
+        })
+    }
+}
+
+fn checked(start: Start) -> Result<Start, Error> {
+    match start {
+        Start::Offset(offset) if offset.0 < 0 => {
+            Err(Error::new(ErrorKind::Settings, format_args!("offset {offset} is negative")))
+        }
+        _ => Ok(start),
+    }
+}
+
+/// The partitions that an assignment stands for.
+fn partitions(assignment: &Assignment, metadata: &Metadata) -> Result<Vec<PartitionId>, Error> {
+    let name = &assignment.topic;
+    let topic = metadata.topic(name);
+    let all = match topic.map_or(Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION), |topic| {
+        topic.error.map_or(Ok(&topic.partitions), Err)
+    }) {
+        Ok(all) if !all.is_empty() => all,
+        Ok(_) | Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION) => {
+            return Err(Error::new(
+                ErrorKind::UnknownTopic,
+                format_args!("topic {name} does not exist"),
+            ));
+        }
+        Err(code) => {
+            let why = match code {
+                ErrorCode::INVALID_TOPIC_EXCEPTION => "is not a valid name",
+                ErrorCode::TOPIC_AUTHORIZATION_FAILED => "may not be read by this client",
+                _ => "is not available",
+            };
+            return Err(Error::new(
+                ErrorKind::Refused(code),
+                format_args!("topic {name} {why}: {code}"),
+            ));
+        }
+    };
+    match assignment.partition {
+        None => Ok(all.iter().map(|partition| partition.id).collect()),
+        Some(one) if all.iter().any(|partition| partition.id == one) => Ok(vec![one]),
+        Some(one) => Err(Error::new(
+            ErrorKind::UnknownPartition,
+            format_args!("topic {name} has no partition {one}; it has 0 to {}", all.len() - 1),
+        )),
+    }
+}

@@ -1,0 +1,115 @@
+//! Keeping the budget from deadlocking, and the chores of each second.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use super::Fetcher;
+use super::partition::Phase;
+use crate::{Error, ErrorKind};
+
+/// A stream that has not polled for this long gives up its queued records to readers that starve.
+const STREAM_STALLED_AFTER: Duration = Duration::from_secs(1);
+/// How long the application may hold the whole budget before it is told so.
+const MEMORY_HELD_AFTER: Duration = Duration::from_secs(30);
+/// Idle buffers are freed after one to two of these, which outlasts the gaps in ordinary traffic.
+const TRIM_EVERY: Duration = Duration::from_secs(5);
+
+/// Something waits for memory, and since this time none has been given back.
+#[derive(Debug)]
+pub(super) struct Starvation {
+    since: Instant,
+    held: usize,
+}
+
+impl Fetcher {
+    /// How often to call [`tick`](Self::tick).
+    pub const TICK: Duration = Duration::from_secs(1);
+
+    /// Does the chores that only time brings on. It allocates nothing while all is well.
+    pub fn tick(&mut self, now: Instant, wall: SystemTime) {
+        self.context.clock = (now, wall);
+        if now >= self.trimmed_at + TRIM_EVERY {
+            self.trimmed_at = now;
+            self.context.decoder.trim();
+        }
+        for (key, partition) in &mut self.partitions {
+            if partition.route.replica_expired(now) {
+                partition.back_to_leader(&mut self.context);
+            }
+            if let Phase::Halted(_) = partition.phase {
+                partition.remind();
+                self.inbox.notify(*key, partition);
+            }
+        }
+        if !self.is_short_of_memory() {
+            self.starvation = None;
+            return;
+        }
+        self.shed(now);
+        let held = self.held();
+        let earlier = self.starvation.take().filter(|earlier| held >= earlier.held);
+        let since = earlier.map_or(now, |earlier| earlier.since);
+        self.starvation = Some(Starvation { since, held });
+        if now >= since + MEMORY_HELD_AFTER {
+            self.wake_readers();
+        }
+    }
+
+    /// Drops the queued records that nobody is about to read, since each pins a whole reply. They are
+    /// fetched again when they are wanted.
+    pub(super) fn shed(&mut self, now: Instant) {
+        let mut streams = self.partitions.values().filter_map(|it| it.stream.as_ref());
+        let starving = self.inbox.reader.is_waiting() || streams.any(|it| it.reader.is_waiting());
+        for partition in self.partitions.values_mut().filter(|it| !it.queue.is_empty()) {
+            let stalled = partition.stream.as_mut().filter(|stream| {
+                starving && !stream.blocked && now >= stream.polled_at + STREAM_STALLED_AFTER
+            });
+            let stalled = stalled.map(|stream| stream.dormant = true).is_some();
+            if stalled || partition.paused {
+                tracing::debug!("{}: dropping its queued records to free memory", partition.name);
+                partition.rewind(&mut self.context);
+            }
+        }
+    }
+
+    /// The error for a reader that would wait, if it has become clear that it would wait for ever.
+    pub(super) fn memory_held(&mut self, now: Instant) -> Option<Error> {
+        let starvation = self.starvation.as_ref()?;
+        if now < starvation.since + MEMORY_HELD_AFTER || self.held() < starvation.held {
+            return None;
+        }
+        let (held, limit) = (starvation.held, self.context.decoder.memory().budget().limit());
+        self.starvation = None;
+        Some(Error::new(
+            ErrorKind::MemoryHeld,
+            format_args!(
+                "chunks pin {held} bytes of a memory budget of {limit}, and none was dropped for \
+                 {MEMORY_HELD_AFTER:?}; drop chunks, copy records out of them, or raise \
+                 memory.max.bytes"
+            ),
+        ))
+    }
+
+    /// Frees every idle buffer: the first trim marks them unused, and the second drops them.
+    pub fn free_idle_memory(&self) {
+        self.context.decoder.trim();
+        self.context.decoder.trim();
+    }
+
+    pub(super) fn wake_readers(&mut self) {
+        self.inbox.reader.wake();
+        for stream in self.partitions.values_mut().filter_map(|it| it.stream.as_mut()) {
+            stream.reader.wake();
+        }
+    }
+
+    fn is_short_of_memory(&self) -> bool {
+        self.inbox.blocked
+            || self.links.values().any(|link| link.awaits_memory)
+            || self.partitions.values().filter_map(|it| it.stream.as_ref()).any(|it| it.blocked)
+    }
+
+    fn held(&self) -> usize {
+        let stats = self.context.decoder.memory().budget().stats();
+        stats.in_use + stats.overdrawn
+    }
+}
