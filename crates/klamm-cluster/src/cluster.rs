@@ -4,12 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use klamm_protocol::metadata::{MetadataRequest, MetadataRequestTopic};
-use klamm_protocol::{ErrorCode, VersionRange};
+use klamm_protocol::sasl_handshake::SaslHandshakeRequest;
+use klamm_protocol::{ErrorCode, Request, VersionRange};
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use crate::{Address, Connection, Error, ErrorKind, Metadata, Settings};
+use crate::connector::Connector;
+use crate::mismatch::Step;
+use crate::{Address, Connection, Error, ErrorKind, Metadata, Sasl, Settings};
 
 /// How long one broker has before a second is asked too. It doubles for each further one.
 const FIRST_HEDGE: Duration = Duration::from_millis(500);
@@ -21,7 +24,7 @@ const MAX_CAUSES: usize = 3;
 /// A cluster that has answered once. Clones share one connection for metadata.
 #[derive(Debug, Clone)]
 pub struct Cluster {
-    settings: Arc<Settings>,
+    connector: Arc<Connector>,
     contacts: Arc<Mutex<Contacts>>,
 }
 
@@ -40,7 +43,7 @@ enum Candidate {
 
 impl Cluster {
     /// Makes first contact. It fails as soon as every bootstrap broker has, or when
-    /// [`Settings::first_contact_timeout`] is up.
+    /// [`Settings::first_contact_timeout`] is up. The files that [`Settings::tls`] names are read here.
     ///
     /// Cancel safe. It must run on a tokio runtime with I/O and time enabled.
     pub async fn connect(settings: Settings) -> Result<Self, Error> {
@@ -48,25 +51,21 @@ impl Cluster {
             return Err(Error::new(ErrorKind::Settings, "no bootstrap broker is given"));
         }
         let patience = settings.first_contact_timeout;
-        let cluster = Self { settings: Arc::new(settings), contacts: Arc::default() };
-        let Ok(answer) = timeout(patience, cluster.metadata([""; 0])).await else {
-            let brokers: Vec<_> =
-                cluster.settings.bootstrap.iter().map(Address::to_string).collect();
-            let message =
-                format!("no Kafka broker answered at {} within {patience:?}", brokers.join(", "));
-            return Err(Error::new(ErrorKind::Timeout, message));
-        };
+        let connector = Arc::new(Connector::new(settings).await?);
+        let cluster = Self { connector, contacts: Arc::default() };
+        let answer = timeout(patience, cluster.metadata([""; 0])).await;
+        let answer = answer.map_err(|_| nobody_answered(cluster.settings()))?;
         answer.map(|_| cluster)
     }
 
     /// The settings that it was made with.
     pub fn settings(&self) -> &Settings {
-        &self.settings
+        &self.connector.settings
     }
 
     /// Opens a new connection to one broker. Cancel safe.
     pub async fn open(&self, address: &Address) -> Result<Connection, Error> {
-        Connection::open(address.clone(), self.settings.clone()).await
+        Connection::open(address.clone(), &self.connector).await
     }
 
     /// Describes the brokers and these topics, and never creates a topic. Cancel safe.
@@ -81,8 +80,9 @@ impl Cluster {
         topics.sort();
         topics.dedup();
         let mut contacts = self.contacts.lock().await;
-        let candidates = contacts.candidates(&self.settings.bootstrap);
+        let candidates = contacts.candidates(&self.settings().bootstrap);
         let (connection, metadata) = self.race(candidates, topics.into()).await?;
+        self.connector.mark_reached();
         contacts.connection = Some(connection);
         contacts.known = metadata.brokers.iter().map(|broker| broker.address.clone()).collect();
         Ok(metadata)
@@ -101,10 +101,15 @@ impl Cluster {
     ) -> Result<(Connection, Metadata), Error> {
         let (mut attempts, mut failures, mut hedge) = (JoinSet::new(), Vec::new(), FIRST_HEDGE);
         loop {
-            if let Some(candidate) = candidates.next() {
-                attempts.spawn(attempt(candidate, self.settings.clone(), topics.clone()));
+            let candidate = candidates.next();
+            let all_asked = candidate.is_none();
+            if let Some(candidate) = candidate {
+                attempts.spawn(attempt(candidate, self.connector.clone(), topics.clone()));
             }
+            // At first contact, a silent broker must not hide that another refused the password.
+            let refused = !self.connector.is_reached() && failures.iter().any(Error::is_refusal);
             match timeout(hedge, attempts.join_next()).await {
+                Err(_) if all_asked && refused => return Err(summarise(&failures)),
                 Err(_) => hedge = hedge.saturating_mul(2),
                 Ok(None) => return Err(summarise(&failures)),
                 Ok(Some(Ok(Ok(answer)))) => return Ok(answer),
@@ -129,12 +134,12 @@ impl Contacts {
 
 async fn attempt(
     candidate: Candidate,
-    settings: Arc<Settings>,
+    connector: Arc<Connector>,
     topics: Arc<[String]>,
 ) -> Result<(Connection, Metadata), Error> {
     let mut connection = match candidate {
         Candidate::Open(connection) => *connection,
-        Candidate::Closed(address) => Connection::open(address, settings).await?,
+        Candidate::Closed(address) => Connection::open(address, &connector).await?,
     };
     let version = connection.outbox().version::<MetadataRequest>(VersionRange::new(1, i16::MAX));
     let version = version.map_err(|error| error.at(connection.address()))?;
@@ -144,7 +149,17 @@ async fn attempt(
     let request = MetadataRequest::default()
         .topics(by_name.then(|| named.collect()))
         .allow_auto_topic_creation(false);
-    let response = connection.call(version, &request).await?;
+    let may_want_sasl = connector.settings.sasl.is_none()
+        && connection
+            .outbox()
+            .version::<SaslHandshakeRequest>(SaslHandshakeRequest::VERSIONS)
+            .is_ok();
+    let response = match connection.call(version, &request).await {
+        Err(error) if may_want_sasl => {
+            Err(connector.diagnose(Step::FirstRequestWithoutSasl, error))
+        }
+        response => response,
+    }?;
     let code = response.error_code;
     let mut metadata = Metadata::from_response(response, version);
     if !code.is_ok() || metadata.brokers.is_empty() {
@@ -158,9 +173,21 @@ async fn attempt(
     Ok((connection, metadata))
 }
 
-/// One error for a round in which every broker failed. A cause that retrying cannot mend wins.
+fn nobody_answered(settings: &Settings) -> Error {
+    let brokers: Vec<_> = settings.bootstrap.iter().map(Address::to_string).collect();
+    let (brokers, patience) = (brokers.join(", "), settings.first_contact_timeout);
+    let mut message = format!("no Kafka broker answered at {brokers} within {patience:?}");
+    if settings.sasl.as_ref().is_some_and(Sasl::has_provider) {
+        message += ", or the token provider did not";
+    }
+    Error::new(ErrorKind::Timeout, message)
+}
+
+/// One error for a round in which every broker failed. A cause that retrying cannot mend wins, and
+/// of those one that is not a guess.
 fn summarise(failures: &[Error]) -> Error {
-    match (failures, failures.iter().find(|error| !error.is_retriable())) {
+    let fatal = failures.iter().filter(|error| !error.is_retriable());
+    match (failures, fatal.min_by_key(|error| error.is_hang_up())) {
         ([only], _) | (_, Some(only)) => only.clone(),
         _ => {
             let causes: Vec<_> =

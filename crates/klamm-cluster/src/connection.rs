@@ -1,23 +1,25 @@
 //! One connection to one broker, with one request in flight.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use klamm_protocol::api_versions::{ApiVersionsRequest, ApiVersionsResponse};
-use klamm_protocol::{ApiKey, ApiVersion, ErrorCode, Message, Request, decode_response};
+use klamm_protocol::{ApiKey, ApiVersion, ErrorCode, Message, Request};
+use tokio::time::{Instant, timeout};
 
+use crate::authenticate::{Round, authenticate};
+use crate::channel::Channel;
+use crate::connector::Connector;
+use crate::mismatch::Step;
 use crate::transport::{Transport, silence};
-use crate::{Address, Error, ErrorKind, Outbox, Settings};
-
-const CORRELATION_ID_LEN: usize = 4;
-/// Real answers to ApiVersions are under 1 KiB. Text and TLS, read as a size, are far larger.
-const MAX_HANDSHAKE_BYTES: usize = 1 << 20;
+use crate::{Address, Error, ErrorKind, Outbox};
 
 /// A connection that is ready for requests.
 ///
 /// A broker serves a connection's requests one at a time, so this type does too. Use [`call`], or
 /// for a reply that goes into the caller's own buffer: [`outbox`], [`send`], [`reply_len`] and
-/// [`read_reply`], none of which allocates.
+/// [`read_reply`], none of which allocates. Under TLS, rustls does: once for each record.
+///
+/// When a SASL session nears its end, [`call`] and [`send`] first authenticate again (KIP-368).
 ///
 /// The async methods are not cancel safe. After a cancelled call or an error, drop the connection.
 ///
@@ -29,26 +31,16 @@ const MAX_HANDSHAKE_BYTES: usize = 1 << 20;
 #[derive(Debug)]
 pub struct Connection {
     address: Address,
-    settings: Arc<Settings>,
-    transport: Transport,
+    channel: Channel,
     outbox: Outbox,
+    /// When the SASL session is to be renewed.
+    renew_at: Option<Instant>,
 }
 
 impl Connection {
-    pub(crate) async fn open(address: Address, settings: Arc<Settings>) -> Result<Self, Error> {
-        let open = async {
-            let mut connection = Self {
-                transport: Transport::connect(&address, &settings).await?,
-                outbox: Outbox::new(&settings.client_id, ApiVersionsResponse::default()),
-                address: address.clone(),
-                settings: settings.clone(),
-            };
-            connection.negotiate().await?;
-            Ok(connection)
-        };
-        let opened = tokio::time::timeout(settings.connect_timeout, open).await;
-        let opened = opened.unwrap_or_else(|_| Err(silence(settings.connect_timeout)));
-        opened.map_err(|error| error.at(&address))
+    pub(crate) async fn open(address: Address, connector: &Connector) -> Result<Self, Error> {
+        // Boxed, so that a caller's future does not carry the handshakes' state for good.
+        Box::pin(Self::shake_hands(&address, connector)).await.map_err(|error| error.at(&address))
     }
 
     /// The address that was dialled.
@@ -66,14 +58,19 @@ impl Connection {
     where
         R: for<'r> Request<Response<'r> = T> + Message<'a>,
     {
-        let response = self.exchange(version, request, self.settings.max_frame_bytes).await;
+        self.outbox.put(version, request).map_err(|error| error.at(&self.address))?;
+        self.send().await?;
+        let response = self.channel.response::<R, T>(&self.outbox, version).await;
         response.map_err(|error| error.at(&self.address))
     }
 
     /// Sends what is in the outbox.
     pub async fn send(&mut self) -> Result<(), Error> {
-        let sent = self.transport.write(self.outbox.frame(), self.settings.request_timeout).await;
-        sent.map_err(|error| error.at(&self.address))
+        // The broker checks the session when a request arrives, not while it holds one.
+        if self.renew_at.is_some_and(|due| Instant::now() >= due) {
+            Box::pin(self.renew()).await.map_err(|error| error.at(&self.address))?;
+        }
+        self.channel.send(self.outbox.frame()).await.map_err(|error| error.at(&self.address))
     }
 
     /// Waits for the reply to start, and returns its length. `wait` is how long the request lets the
@@ -81,8 +78,7 @@ impl Connection {
     ///
     /// The reply stays in the socket, with no timer running, until [`read_reply`](Self::read_reply).
     pub async fn reply_len(&mut self, wait: Duration) -> Result<usize, Error> {
-        let len = self.read_head(wait, self.settings.max_frame_bytes).await;
-        len.map_err(|error| error.at(&self.address))
+        self.channel.reply_len(wait).await.map_err(|error| error.at(&self.address))
     }
 
     /// Reads the reply, as `decode_response` takes it.
@@ -90,7 +86,32 @@ impl Connection {
     /// # Panics
     /// May panic if `frame` does not have the length that [`reply_len`](Self::reply_len) returned.
     pub async fn read_reply(&mut self, frame: &mut [u8]) -> Result<(), Error> {
-        self.read_rest(frame).await.map_err(|error| error.at(&self.address))
+        let read = self.channel.read_reply(&self.outbox, frame).await;
+        read.map_err(|error| error.at(&self.address))
+    }
+
+    async fn shake_hands(address: &Address, connector: &Connector) -> Result<Self, Error> {
+        let (started, patience) = (Instant::now(), connector.settings.connect_timeout);
+        let greeted = timeout(patience, Self::greet(address, connector)).await;
+        let mut connection = greeted.map_err(|_| silence(patience))??;
+        let Self { channel, outbox, renew_at, .. } = &mut connection;
+        let session = authenticate(channel, outbox, Round::First, started).await;
+        *renew_at = session.map_err(|error| connector.diagnose(Step::Sasl, error))?;
+        Ok(connection)
+    }
+
+    async fn greet(address: &Address, connector: &Connector) -> Result<Self, Error> {
+        let transport = Transport::connect(address, connector).await;
+        let transport = transport.map_err(|error| connector.diagnose(Step::TlsHandshake, error))?;
+        let mut connection = Self {
+            address: address.clone(),
+            channel: Channel::new(transport),
+            outbox: Outbox::new(&connector.settings.client_id, ApiVersionsResponse::default()),
+            renew_at: None,
+        };
+        let negotiated = connection.negotiate().await;
+        negotiated.map_err(|error| connector.diagnose(Step::ApiVersions, error))?;
+        Ok(connection)
     }
 
     /// Starts with the newest ApiVersions, and steps down if the broker says that it is too new.
@@ -100,9 +121,9 @@ impl Connection {
             .client_software_version(env!("CARGO_PKG_VERSION").to_owned());
         let mut version = ApiVersionsRequest::VERSIONS.max;
         loop {
-            let response = self.exchange(version, &request, MAX_HANDSHAKE_BYTES).await;
+            let response = self.channel.handshake(&mut self.outbox, version, &request).await;
             let response = response.map_err(|error| match error.kind() {
-                ErrorKind::FrameTooLarge | ErrorKind::Protocol => {
+                ErrorKind::Protocol => {
                     Error::new(ErrorKind::Protocol, "its answer is not Kafka's; check the port")
                 }
                 _ => error,
@@ -126,47 +147,9 @@ impl Connection {
         }
     }
 
-    async fn exchange<'a, R, T>(
-        &mut self,
-        version: ApiVersion,
-        request: &R,
-        limit: usize,
-    ) -> Result<T, Error>
-    where
-        R: for<'r> Request<Response<'r> = T> + Message<'a>,
-    {
-        self.outbox.put(version, request)?;
-        self.transport.write(self.outbox.frame(), self.settings.request_timeout).await?;
-        let mut frame = vec![0; self.read_head(Duration::ZERO, limit).await?];
-        self.read_rest(&mut frame).await?;
-        Ok(decode_response::<R>(&frame, version)?.1)
-    }
-
-    async fn read_head(&mut self, wait: Duration, limit: usize) -> Result<usize, Error> {
-        let mut size = [0; 4];
-        self.transport.read(&mut size, self.settings.request_timeout.saturating_add(wait)).await?;
-        match u32::from_be_bytes(size) as usize {
-            len if len > limit => Err(Error::new(
-                ErrorKind::FrameTooLarge,
-                format_args!(
-                    "a reply of {len} bytes is over the limit of {limit}; \
-                     raise receive.message.max.bytes to accept it"
-                ),
-            )),
-            len if len < CORRELATION_ID_LEN => Err(Error::new(
-                ErrorKind::Protocol,
-                format_args!("a reply of {len} bytes is too short"),
-            )),
-            len => Ok(len),
-        }
-    }
-
-    async fn read_rest(&mut self, frame: &mut [u8]) -> Result<(), Error> {
-        self.transport.read(frame, self.settings.request_timeout).await?;
-        if frame[..CORRELATION_ID_LEN] != self.outbox.correlation_id().to_be_bytes() {
-            // The stream is out of step, which a new connection mends.
-            return Err(Error::new(ErrorKind::Network, "it answered a request that was not sent"));
-        }
+    async fn renew(&mut self) -> Result<(), Error> {
+        let session = authenticate(&mut self.channel, &self.outbox, Round::Renewal, Instant::now());
+        self.renew_at = session.await?;
         Ok(())
     }
 }

@@ -13,6 +13,8 @@ use crate::Address;
 pub struct Error {
     kind: ErrorKind,
     message: Arc<str>,
+    /// The peer closed the connection without saying why.
+    hang_up: bool,
 }
 
 /// The broad cause of an [`Error`].
@@ -40,7 +42,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error with this text, for code that stands in for a connection.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string().into() }
+        Self { kind, message: message.to_string().into(), hang_up: false }
     }
 
     /// The broad cause.
@@ -56,7 +58,25 @@ impl Error {
     /// The same error, naming the broker that it came from.
     #[must_use]
     pub fn at(self, address: &Address) -> Self {
-        Self::new(self.kind, format_args!("broker {address}: {self}"))
+        Self { message: format!("broker {address}: {self}").into(), ..self }
+    }
+
+    pub(crate) fn hang_up(message: impl Display) -> Self {
+        Self { hang_up: true, ..Self::new(ErrorKind::Network, message) }
+    }
+
+    pub(crate) fn is_hang_up(&self) -> bool {
+        self.hang_up
+    }
+
+    /// The same error, with a guess at its cause.
+    pub(crate) fn blame(self, kind: ErrorKind, reason: impl Display) -> Self {
+        Self { kind, message: format!("{self}: {reason}").into(), ..self }
+    }
+
+    /// Whether one side has turned the other down, and that is known rather than guessed.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self.kind, ErrorKind::Tls | ErrorKind::Authentication) && !self.hang_up
     }
 }
 

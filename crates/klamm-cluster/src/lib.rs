@@ -1,11 +1,15 @@
 #![doc = include_str!("../README.md")]
 
 mod address;
+mod authenticate;
 mod backoff;
+mod channel;
 mod cluster;
 mod connection;
+mod connector;
 mod error;
 mod metadata;
+mod mismatch;
 mod outbox;
 mod sasl;
 mod secret;

@@ -52,6 +52,12 @@ impl Outbox {
         &self.bytes
     }
 
+    /// A second outbox for the same broker, with correlation ids far from this one's.
+    pub(crate) fn aside(&self) -> Self {
+        let outbox = Self::new(&self.client_id, self.versions.clone());
+        Self { correlation_id: self.correlation_id ^ (1 << 29), ..outbox }
+    }
+
     pub(crate) fn correlation_id(&self) -> i32 {
         self.correlation_id
     }

@@ -1,37 +1,53 @@
 //! A byte stream to a broker, on which silence is an error.
 
-use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream, lookup_host};
 use tokio::time::timeout;
 
-use crate::{Address, Error, ErrorKind, Settings};
+use crate::connector::Connector;
+use crate::{Address, Error, ErrorKind, Settings, tls};
 
 #[derive(Debug)]
 pub(crate) struct Transport {
-    stream: TcpStream,
+    stream: Stream,
+    settings: Arc<Settings>,
+}
+
+enum Stream {
+    Plain(TcpStream),
+    Tls(Box<tls::Stream>),
 }
 
 impl Transport {
-    /// Tries each IP address that the name has.
-    pub(crate) async fn connect(address: &Address, settings: &Settings) -> Result<Self, Error> {
-        let peers = lookup_host((address.host(), address.port())).await;
-        let mut failure = io::Error::other("the host name has no address");
-        for peer in peers.map_err(|error| network("cannot resolve the host name", &error))? {
-            match dial(peer, settings).await {
-                Ok(stream) => return Ok(Self { stream }),
-                Err(error) => failure = error,
+    pub(crate) async fn connect(address: &Address, connector: &Connector) -> Result<Self, Error> {
+        let settings = connector.settings.clone();
+        let socket = dial_any(address, &settings).await?;
+        let stream = match &connector.tls {
+            Some(tls) => {
+                Stream::Tls(Box::new(tls.connect(address.host(), socket, &settings).await?))
             }
-        }
-        Err(network("cannot connect", &failure))
+            None => Stream::Plain(socket),
+        };
+        Ok(Self { stream, settings })
     }
 
-    pub(crate) async fn write(&mut self, bytes: &[u8], patience: Duration) -> Result<(), Error> {
-        match timeout(patience, self.stream.write_all(bytes)).await {
-            Ok(written) => written.map_err(|error| network("cannot send", &error)),
-            Err(_) => Err(silence(patience)),
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) async fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let patience = self.settings.request_timeout;
+        let written = timeout(patience, self.stream.write(bytes)).await;
+        let Err(error) = written.map_err(|_| silence(patience))? else { return Ok(()) };
+        // A peer that has hung up may have left a TLS alert that says why.
+        match self.read(&mut [0], patience).await {
+            Err(refusal) if refusal.is_refusal() => Err(refusal),
+            _ => Err(self.failure(&error)),
         }
     }
 
@@ -43,19 +59,67 @@ impl Transport {
     ) -> Result<(), Error> {
         while !buffer.is_empty() {
             match timeout(patience, self.stream.read(buffer)).await {
-                Ok(Ok(0)) => {
-                    return Err(Error::new(ErrorKind::Network, "it closed the connection"));
-                }
+                Ok(Ok(0)) => return Err(self.failure(&io::ErrorKind::UnexpectedEof.into())),
                 Ok(Ok(len)) => buffer = &mut buffer[len..],
-                Ok(Err(error)) => return Err(network("the connection broke", &error)),
+                Ok(Err(error)) => return Err(self.failure(&error)),
                 Err(_) => return Err(silence(patience)),
             }
         }
         Ok(())
     }
+
+    fn failure(&self, error: &io::Error) -> Error {
+        use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+        match error.kind() {
+            UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe => {
+                Error::hang_up("it closed the connection")
+            }
+            _ => tls::Client::refusal(error, &self.settings)
+                .unwrap_or_else(|| network("the connection broke", error)),
+        }
+    }
 }
 
-async fn dial(peer: std::net::SocketAddr, settings: &Settings) -> io::Result<TcpStream> {
+impl Stream {
+    async fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Plain(stream) => stream.write_all(bytes).await,
+            Self::Tls(stream) => {
+                stream.write_all(bytes).await?;
+                // rustls keeps what the socket had no room for.
+                stream.flush().await
+            }
+        }
+    }
+
+    async fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Self::Plain(stream) => stream.read(buffer).await,
+            Self::Tls(stream) => stream.read(buffer).await,
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if matches!(self, Self::Plain(_)) { "Plain" } else { "Tls" })
+    }
+}
+
+/// Tries each IP address that the name has.
+async fn dial_any(address: &Address, settings: &Settings) -> Result<TcpStream, Error> {
+    let peers = lookup_host((address.host(), address.port())).await;
+    let mut failure = io::Error::other("the host name has no address");
+    for peer in peers.map_err(|error| network("cannot resolve the host name", &error))? {
+        match dial(peer, settings).await {
+            Ok(socket) => return Ok(socket),
+            Err(error) => failure = error,
+        }
+    }
+    Err(network("cannot connect", &failure))
+}
+
+async fn dial(peer: SocketAddr, settings: &Settings) -> io::Result<TcpStream> {
     let socket = if peer.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_nodelay(true)?;
     socket.set_keepalive(true)?;

@@ -93,9 +93,21 @@ impl Sasl {
     pub fn mechanism(&self) -> &'static str {
         match self.0 {
             Method::Plain(_) => "PLAIN",
-            Method::Scram { hash: Hash::Sha256, .. } => "SCRAM-SHA-256",
-            Method::Scram { hash: Hash::Sha512, .. } => "SCRAM-SHA-512",
+            Method::Scram { hash, .. } => hash.mechanism(),
             Method::OAuthBearer(_) | Method::OAuthBearerProvider(_) => "OAUTHBEARER",
+        }
+    }
+
+    pub(crate) fn has_provider(&self) -> bool {
+        matches!(self.0, Method::OAuthBearerProvider(_))
+    }
+}
+
+impl Hash {
+    pub(super) fn mechanism(self) -> &'static str {
+        match self {
+            Self::Sha256 => "SCRAM-SHA-256",
+            Self::Sha512 => "SCRAM-SHA-512",
         }
     }
 }

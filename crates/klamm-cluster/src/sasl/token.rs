@@ -18,9 +18,10 @@ pub struct Token {
 }
 
 impl Token {
-    /// A token as the identity server issued it, without `Bearer` in front.
+    /// A token as the identity server issued it, without `Bearer` in front. White space around it,
+    /// such as a file's last line break, is dropped.
     pub fn new(value: impl Into<String>) -> Self {
-        Self { value: Secret::new(value), extensions: BTreeMap::new() }
+        Self { value: Secret::new(value.into().trim()), extensions: BTreeMap::new() }
     }
 
     /// An unsigned JWT for `principal` that is valid from now, which a broker accepts if it has no

@@ -1,5 +1,19 @@
-//! TLS, through rustls.
+//! TLS, through rustls. Without the `tls` feature there are only the settings, and a client that
+//! cannot be made.
 
+#[cfg_attr(not(feature = "tls"), path = "disabled.rs")]
+mod client;
+#[cfg(feature = "tls")]
+mod config;
+#[cfg(feature = "tls")]
+mod failure;
+#[cfg(feature = "tls")]
+mod key;
+#[cfg(feature = "tls")]
+mod pem;
 mod settings;
+#[cfg(feature = "tls")]
+mod verifier;
 
+pub(crate) use client::{Client, Stream};
 pub use settings::{Pem, Tls, TlsVersion};
