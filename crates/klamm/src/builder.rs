@@ -1,0 +1,193 @@
+//! The typed way to set up a consumer.
+
+use std::time::Duration;
+
+use klamm_cluster::{Address, Cluster};
+use klamm_fetch::FetchClient;
+
+use crate::{Assignment, Backoff, Consumer, Error, IsolationLevel, ResetPolicy, Sasl, Tls};
+
+/// Settings for a [`Consumer`]. Each method names the property that does the same.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct ConsumerBuilder {
+    /// A bad address is reported by `connect`, so that the builder's methods need not fail.
+    pub(crate) bootstrap: Result<Vec<Address>, klamm_cluster::Error>,
+    pub(crate) cluster: klamm_cluster::Settings,
+    pub(crate) fetch: klamm_fetch::Settings,
+    assignments: Vec<Assignment>,
+}
+
+impl ConsumerBuilder {
+    pub(crate) fn new(bootstrap: &str) -> Self {
+        Self {
+            bootstrap: Address::parse_list(bootstrap),
+            cluster: klamm_cluster::Settings::new([]),
+            fetch: klamm_fetch::Settings::default(),
+            assignments: Vec::new(),
+        }
+    }
+
+    /// Adds topics or partitions to read.
+    pub fn assign(mut self, assignments: impl IntoIterator<Item = impl Into<Assignment>>) -> Self {
+        self.assignments.extend(assignments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Reaches the cluster and starts fetching. It fails within seconds if no broker answers, the
+    /// credentials are refused, or something assigned does not exist.
+    ///
+    /// Cancel safe. It must run on a tokio runtime with I/O and time enabled.
+    pub async fn connect(mut self) -> Result<Consumer, Error> {
+        self.cluster.bootstrap = self.bootstrap?;
+        let client = FetchClient::new(Cluster::connect(self.cluster).await?, self.fetch);
+        if !self.assignments.is_empty() {
+            client.assign(self.assignments).await?;
+        }
+        Ok(Consumer::new(client))
+    }
+
+    /// The one budget over replies, inflated bytes, idle buffers and the chunks that the application
+    /// holds (`memory.max.bytes`). The default is 64 MiB and the least is 1 MiB.
+    pub fn memory(mut self, bytes: usize) -> Self {
+        self.fetch.memory_bytes = bytes;
+        self
+    }
+
+    /// Whether aborted and unfinished transactions are hidden (`isolation.level`). As in Java, by
+    /// default they are not.
+    pub fn isolation_level(mut self, level: IsolationLevel) -> Self {
+        self.fetch.isolation_level = level;
+        self
+    }
+
+    /// Whether each batch's CRC is checked (`check.crcs`). By default it is.
+    pub fn check_crcs(mut self, check: bool) -> Self {
+        self.fetch.check_crcs = check;
+        self
+    }
+
+    /// Where to go when there is no usable position (`auto.offset.reset`). As in Java, the default is
+    /// the end.
+    pub fn reset_policy(mut self, policy: ResetPolicy) -> Self {
+        self.fetch.reset_policy = policy;
+        self
+    }
+
+    /// How much data a broker collects before it answers (`fetch.min.bytes`). The default is 1.
+    pub fn fetch_min_bytes(mut self, bytes: usize) -> Self {
+        self.fetch.fetch_min_bytes = bytes;
+        self
+    }
+
+    /// How long a broker waits for that much (`fetch.max.wait.ms`). The default is 500 ms.
+    ///
+    /// A seek or a resume can wait this long behind a fetch that is in flight to the same broker.
+    pub fn fetch_max_wait(mut self, wait: Duration) -> Self {
+        self.fetch.fetch_max_wait = wait;
+        self
+    }
+
+    /// The most to ask of one broker at once (`fetch.max.bytes`). The default is 4 MiB, and a small
+    /// budget lowers it.
+    pub fn fetch_max_bytes(mut self, bytes: usize) -> Self {
+        self.fetch.fetch_max_bytes = bytes;
+        self
+    }
+
+    /// The most to ask of one partition at once (`max.partition.fetch.bytes`). The default is 1 MiB.
+    /// A larger batch still gets through.
+    pub fn partition_max_bytes(mut self, bytes: usize) -> Self {
+        self.fetch.partition_max_bytes = bytes;
+        self
+    }
+
+    /// The most that one batch may inflate to (`max.inflated.bytes`). The default is 128 MiB.
+    pub fn max_inflated_bytes(mut self, bytes: usize) -> Self {
+        self.fetch.max_inflated_bytes = bytes;
+        self
+    }
+
+    /// The largest reply that is accepted (`receive.message.max.bytes`). The default is 128 MiB.
+    pub fn max_frame_bytes(mut self, bytes: usize) -> Self {
+        self.cluster.max_frame_bytes = bytes;
+        self
+    }
+
+    /// The client's name in broker logs and quotas (`client.id`). The default is `klamm`.
+    pub fn client_id(mut self, id: impl Into<String>) -> Self {
+        self.cluster.client_id = id.into();
+        self
+    }
+
+    /// The client's rack, so that brokers can send it to a nearby replica (`client.rack`).
+    pub fn rack(mut self, rack: impl Into<String>) -> Self {
+        self.fetch.rack = Some(rack.into());
+        self
+    }
+
+    /// Speaks TLS to every broker. It needs the `tls` feature.
+    pub fn tls(mut self, tls: Tls) -> Self {
+        self.cluster.tls = Some(tls);
+        self
+    }
+
+    /// Authenticates to every broker.
+    pub fn sasl(mut self, sasl: Sasl) -> Self {
+        self.cluster.sasl = Some(sasl);
+        self
+    }
+
+    /// How long [`connect`](Self::connect) waits for any broker to answer. The default is 5 s.
+    pub fn first_contact_timeout(mut self, timeout: Duration) -> Self {
+        self.cluster.first_contact_timeout = timeout;
+        self
+    }
+
+    /// How long one connection may take to open, handshakes included
+    /// (`socket.connection.setup.timeout.ms`). The default is 10 s.
+    pub fn connect_timeout(mut self, timeout: Duration) -> Self {
+        self.cluster.connect_timeout = timeout;
+        self
+    }
+
+    /// How long a broker may stay silent, on top of the fetch wait (`request.timeout.ms`). The
+    /// default is 30 s.
+    pub fn request_timeout(mut self, timeout: Duration) -> Self {
+        self.cluster.request_timeout = timeout;
+        self
+    }
+
+    /// The wait before a request is tried again (`retry.backoff.ms`, `retry.backoff.max.ms`). The
+    /// default is 100 ms, up to 1 s.
+    pub fn retry_backoff(mut self, backoff: Backoff) -> Self {
+        self.cluster.retry_backoff = backoff;
+        self
+    }
+
+    /// The wait before a broker is dialled again (`reconnect.backoff.ms`,
+    /// `reconnect.backoff.max.ms`). The default is 50 ms, up to 1 s.
+    pub fn reconnect_backoff(mut self, backoff: Backoff) -> Self {
+        self.cluster.reconnect_backoff = backoff;
+        self
+    }
+
+    /// How often metadata is refreshed when nothing calls for it, and so how soon a new partition is
+    /// found (`metadata.max.age.ms`). The default is 5 minutes.
+    pub fn metadata_max_age(mut self, age: Duration) -> Self {
+        self.cluster.metadata_max_age = age;
+        self
+    }
+
+    /// The socket's receive buffer (`receive.buffer.bytes`). By default the OS sizes it.
+    pub fn receive_buffer_bytes(mut self, bytes: u32) -> Self {
+        self.cluster.receive_buffer_bytes = Some(bytes);
+        self
+    }
+
+    /// The socket's send buffer (`send.buffer.bytes`). By default the OS sizes it.
+    pub fn send_buffer_bytes(mut self, bytes: u32) -> Self {
+        self.cluster.send_buffer_bytes = Some(bytes);
+        self
+    }
+}
