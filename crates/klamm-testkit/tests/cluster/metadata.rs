@@ -41,6 +41,13 @@ fn a_newer_release_says_which_version_to_try_and_checks_the_name() {
 }
 
 #[test]
+fn produce_is_advertised_for_the_sake_of_librdkafka() {
+    let (_cluster, mut client) = start(Cluster::builder(), 1);
+    let versions = client.call(4, &hello("klamm")).versions(ApiKey::PRODUCE);
+    assert_eq!(versions, Some(VersionRange::new(0, 13)));
+}
+
+#[test]
 fn what_the_broker_does_not_speak_closes_the_connection() {
     let (cluster, mut client) = start(Cluster::builder().without_api(ApiKey::METADATA), 1);
     client.send(3, &request(&[at(0, 0)]));
