@@ -1,0 +1,63 @@
+//! The top of the command line.
+
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{ArgAction, Parser};
+use tracing::level_filters::LevelFilter;
+
+use crate::commands::Command;
+
+/// Reads Kafka topics from a terminal or a script
+#[derive(Debug, Parser)]
+#[command(name = "klamm", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Print errors, but no warnings
+    #[arg(short, long, global = true, overrides_with = "verbose", help_heading = "Messages")]
+    quiet: bool,
+    /// Print notes too; twice, print debugging details
+    #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "Messages")]
+    verbose: u8,
+}
+
+impl Cli {
+    /// Parses the process's arguments, or exits with the help or a usage error.
+    pub(crate) fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if std::env::args_os().any(|arg| arg.as_encoded_bytes().starts_with(b"-X")) {
+                hide_stray_word(&mut error);
+            }
+            error.exit()
+        })
+    }
+
+    pub(crate) fn log_level(&self) -> LevelFilter {
+        match self.verbose {
+            _ if self.quiet => LevelFilter::ERROR,
+            0 => LevelFilter::WARN,
+            1 => LevelFilter::INFO,
+            _ => LevelFilter::DEBUG,
+        }
+    }
+}
+
+/// In `-X sasl.password hunter2`, the word that clap would quote is the secret.
+fn hide_stray_word(error: &mut clap::Error) {
+    let is_flag =
+        error.get(ContextKind::InvalidArg).is_some_and(|it| it.to_string().starts_with('-'));
+    if error.kind() == ErrorKind::UnknownArgument && !is_flag {
+        let tip = "it is not shown, as it may be a secret; -X takes one argument, 'name=value'";
+        error.insert(ContextKind::InvalidArg, ContextValue::String("...".into()));
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_flags_do_not_clash() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,37 @@
+//! The subcommands, one module each.
+
+mod consume;
+mod demo;
+mod perf;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+/// How long to wait for the brokers to drop our fetch sessions. A goodbye cannot overtake a waiting
+/// fetch, and an exit must not wait for one; a broker evicts an abandoned session by itself.
+const CLOSE_PATIENCE: Duration = Duration::from_millis(50);
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {
+    /// Print the records of topics
+    Consume(consume::Args),
+    /// Measure against your own cluster
+    #[command(subcommand)]
+    Perf(perf::Command),
+    /// Fill an embedded broker, read it back, and show the speed and the allocations
+    Demo(demo::Args),
+    #[command(name = demo::BROKER_COMMAND, hide = true)]
+    DemoBroker(demo::Args),
+}
+
+impl Command {
+    pub(crate) async fn run(self) -> Result<()> {
+        match self {
+            Self::Consume(args) => consume::run(args).await,
+            Self::Perf(command) => command.run().await,
+            Self::Demo(args) => demo::run(args).await,
+            Self::DemoBroker(args) => demo::serve(args),
+        }
+    }
+}

@@ -1,1 +1,0 @@
-//! The klamm command: read Kafka topics from a terminal or a script.

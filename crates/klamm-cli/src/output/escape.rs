@@ -1,0 +1,50 @@
+//! kcat's backslash escapes.
+
+use std::fmt;
+
+/// What is wrong with a format or a delimiter, and where.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct SyntaxError {
+    /// The number of bytes before the fault.
+    pub(super) at: usize,
+    pub(super) problem: String,
+}
+
+/// Replaces the escapes in `text` with the bytes that they stand for.
+pub(crate) fn unescape(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
+    let (mut bytes, mut rest) = (Vec::new(), text);
+    loop {
+        let (byte, after) = match rest {
+            [] => return Ok(bytes),
+            [b'\\', b'n', after @ ..] => (b'\n', after),
+            [b'\\', b'r', after @ ..] => (b'\r', after),
+            [b'\\', b't', after @ ..] => (b'\t', after),
+            [b'\\', b'x', digit, ..] if digit.is_ascii_hexdigit() => number(&rest[2..], 16),
+            [b'\\', b'x', ..] => {
+                let (at, problem) = (text.len() - rest.len(), r"\x needs hex digits".into());
+                return Err(SyntaxError { at, problem });
+            }
+            [b'\\', b'0', ..] => number(&rest[1..], 8),
+            [b'\\', b'1'..=b'9', ..] => number(&rest[1..], 10),
+            [b'\\', byte, after @ ..] | [byte, after @ ..] => (*byte, after),
+        };
+        bytes.push(byte);
+        rest = after;
+    }
+}
+
+/// As kcat does, it takes every digit that there is and keeps the number's lowest byte.
+fn number(mut text: &[u8], radix: u8) -> (u8, &[u8]) {
+    let mut byte = 0_u8;
+    while let Some(digit) = text.first().and_then(|&it| char::from(it).to_digit(radix.into())) {
+        byte = byte.wrapping_mul(radix).wrapping_add(digit as u8);
+        text = &text[1..];
+    }
+    (byte, text)
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at byte {}: {}", self.at + 1, self.problem)
+    }
+}
