@@ -2,6 +2,7 @@
 
 mod builder;
 mod consumer;
+mod properties;
 
 pub use builder::ConsumerBuilder;
 pub use consumer::Consumer;
@@ -16,3 +17,4 @@ pub use klamm_fetch::{
     PartitionStatus, PartitionStream, PoolStats, ResetCause, ResetPolicy, Start, Stats, Stop,
     Watermarks,
 };
+pub use properties::{Properties, PropertyReference};

@@ -1,0 +1,119 @@
+//! One name and its value: where they came from, and how much of them a message may show.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::table::{self, Key};
+use super::{HIDDEN, suggest};
+use crate::{Error, ErrorKind};
+
+/// It has no `Debug`, since either half may be a secret.
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub(super) name: String,
+    pub(super) value: String,
+    pub(super) place: Option<Place>,
+    /// Whether the value had a backslash that its author may not have meant as an escape.
+    pub(super) lone_backslash: bool,
+}
+
+/// The line on which an entry starts.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub(super) file: Option<Arc<Path>>,
+    pub(super) line: usize,
+}
+
+impl Entry {
+    pub(super) fn new(name: &str, value: &str) -> Self {
+        let (name, value) = (name.trim().to_owned(), value.to_owned());
+        Self { name, value, place: None, lone_backslash: false }
+    }
+
+    /// The value without the white space round it.
+    pub(super) fn text(&self) -> &str {
+        self.value.trim()
+    }
+
+    /// An error that names the place and the entry.
+    pub(super) fn error(&self, why: impl Display) -> Error {
+        self.unnamed_error(format_args!("{}: {why}", self.shown_name().unwrap_or(HIDDEN)))
+    }
+
+    pub(super) fn unnamed_error(&self, why: impl Display) -> Error {
+        match &self.place {
+            Some(place) => place.error(why),
+            None => Error::new(ErrorKind::Settings, why),
+        }
+    }
+
+    /// The error for a value that is not what is `expected`.
+    pub(super) fn bad_value(&self, expected: impl Display) -> Error {
+        let text = self.text();
+        let found = match self.shown_value() {
+            Some("") => ", but it is empty".to_owned(),
+            Some(value) => format!(", not `{value}`"),
+            None => String::new(),
+        };
+        self.error(format_args!("expected {expected}{found}{}", syntax_hint(text)))
+    }
+
+    /// The name, unless it could be a piece of a secret. A line that has lost its separator, or the
+    /// backslash before it, makes a name of whatever it holds.
+    pub(super) fn shown_name(&self) -> Option<&str> {
+        let name = self.name.as_str();
+        let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c);
+        let is_dotted = name.len() <= 80 && name.contains('.') && name.chars().all(is_word);
+        let hides_secret = || {
+            let rest = |secret| name.split_once(secret).map(|(_, rest)| rest);
+            table::secret_names().filter_map(rest).any(|rest| !rest.is_empty())
+        };
+        let shown = match table::find(name) {
+            Some(Key::Setting(_)) => true,
+            _ if table::names().any(|known| known == name) => true,
+            _ if self.text().is_empty() || hides_secret() => false,
+            _ => is_dotted || suggest::misspelling(name).is_some(),
+        };
+        shown.then_some(name)
+    }
+
+    /// The value, unless it is a secret or could hold one. A stray backslash joins the next line to
+    /// it, whatever that holds.
+    pub(super) fn shown_value(&self) -> Option<&str> {
+        let text = self.text();
+        let is_public = matches!(table::find(&self.name), Some(Key::Setting(row)) if !row.secret);
+        let is_suspect = text.len() > 200
+            || text.contains(char::is_control)
+            || table::secret_names().chain(["=", "@", "-----"]).any(|sign| text.contains(sign));
+        (is_public && !is_suspect).then_some(text)
+    }
+}
+
+/// What to say to someone who wrote a value as they would in a shell or in YAML.
+pub(super) fn syntax_hint(value: &str) -> &'static str {
+    if value.starts_with(['"', '\'']) {
+        "; quotes are part of a value, so remove them"
+    } else if value.contains(" #") || value.contains("\t#") {
+        "; a comment needs a line of its own"
+    } else if value.contains("${") {
+        "; variables are not expanded"
+    } else {
+        ""
+    }
+}
+
+impl Place {
+    pub(super) fn error(&self, why: impl Display) -> Error {
+        Error::new(ErrorKind::Settings, format_args!("{self}: {why}"))
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.file {
+            Some(file) => write!(f, "{}, line {}", file.display(), self.line),
+            None => write!(f, "line {}", self.line),
+        }
+    }
+}

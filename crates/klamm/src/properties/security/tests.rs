@@ -1,0 +1,1 @@
+//! What reaches the builder, which `Debug` hides from the integration tests.

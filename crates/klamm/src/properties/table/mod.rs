@@ -1,0 +1,141 @@
+//! Every name that klamm knows. The parser, `-X list` and `docs/settings.md` all come from here.
+
+mod ignored;
+mod refused;
+mod settings;
+
+pub(super) use self::ignored::{IGNORED, Ignored};
+pub(super) use self::refused::{KERBEROS, OIDC, REFUSED, Refused};
+pub(super) use self::settings::SECTIONS;
+use super::entry::Entry;
+use super::security::Slot;
+use crate::{ConsumerBuilder, Error};
+
+/// Kafka Connect's and Kafka Streams' prefixes for a consumer's settings, the strongest first.
+const CONSUMER_PREFIXES: [&str; 2] = ["consumer.override.", "consumer."];
+/// kcat's prefix for what librdkafka sets by topic.
+const TOPIC_PREFIX: &str = "topic.";
+
+/// What klamm does with a name.
+#[derive(Clone, Copy)]
+pub(super) enum Key {
+    Setting(&'static Row),
+    Ignored(&'static Ignored),
+    Refused(&'static Refused),
+}
+
+pub(super) struct Section {
+    pub(super) title: &'static str,
+    pub(super) rows: &'static [Row],
+}
+
+/// A setting that klamm applies.
+pub(super) struct Row {
+    /// The usual name and then its aliases, separated by spaces.
+    names: &'static str,
+    /// A value that changes nothing, or empty if there is none.
+    pub(super) default: &'static str,
+    pub(super) about: &'static str,
+    pub(super) action: Action,
+    pub(super) secret: bool,
+    /// A name that means something else to librdkafka. Whoever sets this row too means that.
+    pub(super) overrules: Option<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Set(fn(&mut ConsumerBuilder, &Entry) -> Result<(), Error>),
+    /// Its meaning depends on other entries, so it waits for them.
+    Keep(Slot),
+}
+
+impl Row {
+    const fn new(names: &'static str, action: Action) -> Self {
+        Self { names, default: "", about: "", action, secret: false, overrules: None }
+    }
+
+    const fn default(self, default: &'static str) -> Self {
+        Self { default, ..self }
+    }
+
+    const fn about(self, about: &'static str) -> Self {
+        Self { about, ..self }
+    }
+
+    const fn secret(self) -> Self {
+        Self { secret: true, ..self }
+    }
+
+    const fn overrules(self, name: &'static str) -> Self {
+        Self { overrules: Some(name), ..self }
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        self.names().next().unwrap_or_default()
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.names.split(' ')
+    }
+}
+
+pub(super) fn find(name: &str) -> Option<Key> {
+    find_exactly(name).or_else(|| find_exactly(without_prefix(name)))
+}
+
+fn find_exactly(name: &str) -> Option<Key> {
+    let covers = |names: &str| {
+        names.split(' ').any(|known| match known.strip_suffix('*') {
+            Some(family) => name.starts_with(family),
+            None => name == known,
+        })
+    };
+    let setting = rows().find(|row| covers(row.names)).map(Key::Setting);
+    setting
+        .or_else(|| IGNORED.iter().find(|group| covers(group.names)).map(Key::Ignored))
+        .or_else(|| REFUSED.iter().find(|group| covers(group.names)).map(Key::Refused))
+}
+
+/// The name without a prefix that only says which part of a program it is for.
+pub(super) fn without_prefix(name: &str) -> &str {
+    let for_consumer = CONSUMER_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
+    // Some of librdkafka's names start with `topic.` themselves.
+    let for_topic = || name.strip_prefix(TOPIC_PREFIX).filter(|rest| !rest.starts_with("meta"));
+    for_consumer.or_else(for_topic).unwrap_or(name)
+}
+
+/// Among the names in one file or map, the higher wins.
+pub(super) fn precedence(name: &str) -> usize {
+    CONSUMER_PREFIXES.iter().filter(|prefix| name.starts_with(**prefix)).count()
+}
+
+/// Every whole name, the settings first.
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    let lists = rows().map(|row| row.names);
+    let lists = lists.chain(IGNORED.iter().map(|group| group.names));
+    let lists = lists.chain(REFUSED.iter().map(|group| group.names));
+    lists.flat_map(|names| names.split(' ')).filter(|name| !name.ends_with('*'))
+}
+
+/// The names whose values are secret, and the endings of those that klamm does not apply.
+pub(super) fn secret_names() -> impl Iterator<Item = &'static str> {
+    let endings = [".password", ".passphrase", ".secret", ".user.info", ".auth.token"];
+    rows().filter(|row| row.secret).flat_map(Row::names).chain(endings)
+}
+
+fn rows() -> impl Iterator<Item = &'static Row> {
+    SECTIONS.iter().flat_map(|section| section.rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_name_is_listed_twice() {
+        let mut seen = std::collections::HashSet::new();
+        for name in names() {
+            assert!(!name.is_empty() && seen.insert(name), "{name:?}");
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Security settings that klamm cannot honour. To ignore one could leave a user less safe than they
+//! think.
+
+pub(in crate::properties) const KERBEROS: &str = "klamm does not speak Kerberos (GSSAPI); remove \
+    its settings, and use a listener with SCRAM, PLAIN, OAUTHBEARER or client certificates";
+pub(in crate::properties) const OIDC: &str = "klamm does not get or check OAuth tokens itself; \
+    use SCRAM, PLAIN or a client certificate, or in a program set security.protocol=SSL and give \
+    Sasl::oauth_bearer to the builder";
+
+pub(in crate::properties) struct Refused {
+    pub(in crate::properties) advice: &'static str,
+    /// Separated by spaces. A `*` at the end of one stands for anything.
+    pub(in crate::properties) names: &'static str,
+    /// The values that ask for nothing but what klamm does anyway.
+    pub(in crate::properties) harmless: &'static [&'static str],
+}
+
+impl Refused {
+    pub(in crate::properties) fn allows(&self, value: &str) -> bool {
+        value.is_empty() || self.harmless.iter().any(|word| word.eq_ignore_ascii_case(value))
+    }
+}
+
+pub(in crate::properties) const REFUSED: &[Refused] = &[
+    Refused { advice: KERBEROS, names: "sasl.kerberos.*", harmless: &[] },
+    Refused { advice: OIDC, names: "sasl.oauthbearer.method", harmless: &["default"] },
+    Refused {
+        advice: OIDC,
+        names: "sasl.oauthbearer.token.endpoint.url sasl.oauthbearer.client.* \
+            sasl.oauthbearer.scope sasl.oauthbearer.extensions sasl.oauthbearer.grant.type \
+            sasl.oauthbearer.assertion.* sasl.oauthbearer.metadata.authentication.type \
+            sasl.oauthbearer.header.urlencode sasl.oauthbearer.jwt.* sasl.oauthbearer.jwks.* \
+            sasl.oauthbearer.expected.* sasl.oauthbearer.clock.skew.seconds \
+            sasl.oauthbearer.scope.claim.name sasl.oauthbearer.sub.claim.name \
+            oauthbearer_token_refresh_cb https.ca.location https.ca.pem",
+        harmless: &[],
+    },
+    Refused {
+        advice: "klamm cannot run a Java login class, such as those for AWS IAM and OIDC; use \
+            SCRAM, PLAIN or a client certificate, or in a program set security.protocol=SSL and \
+            give Sasl::oauth_bearer to the builder",
+        names: "sasl.client.callback.handler.class sasl.login.callback.handler.class \
+            sasl.login.class",
+        harmless: &[],
+    },
+    Refused {
+        advice: "klamm does not check revocation lists; remove this if it is enough to trust \
+            the CA",
+        names: "ssl.crl.location",
+        harmless: &[],
+    },
+    Refused {
+        advice: "klamm always offers the same modern ciphers (ECDHE with AES-GCM or ChaCha20); \
+            remove this, and restrict them on the broker",
+        names: "ssl.cipher.suites ssl.curves.list ssl.sigalgs.list",
+        harmless: &[],
+    },
+    Refused {
+        advice: "klamm's TLS is rustls, which takes no Java or OpenSSL provider, engine or \
+            callback; remove this, and give certificates and keys as PEM",
+        names: "security.providers ssl.provider ssl.providers ssl.engine.factory.class \
+            ssl.engine.location ssl.engine.id ssl_engine_callback_data \
+            ssl.secure.random.implementation ssl.keymanager.algorithm ssl.trustmanager.algorithm \
+            ssl.certificate.verify_cb ssl_key ssl_certificate ssl_ca",
+        harmless: &["default", "dynamic", "PKIX", "SunX509"],
+    },
+    Refused {
+        advice: "klamm cannot choose among Windows certificate stores; export the CAs as PEM, \
+            and set ssl.ca.location",
+        names: "ssl.ca.certificate.stores",
+        harmless: &["Root"],
+    },
+    Refused {
+        advice: "klamm does not expand variables, and would take one for the password itself; \
+            remove this, and write the values in place",
+        names: "config.providers config.providers.*",
+        harmless: &[],
+    },
+];

@@ -1,0 +1,204 @@
+//! The properties that klamm applies.
+
+use super::Action::{Keep, Set};
+use super::{Row, Section};
+use crate::IsolationLevel::{ReadCommitted, ReadUncommitted};
+use crate::properties::reset;
+use crate::properties::security::{Slot, check_store_type};
+use crate::properties::value::MAX_WIRE_BYTES;
+
+pub(in crate::properties) const SECTIONS: &[Section] = &[
+    Section { title: "Connections", rows: CONNECTIONS },
+    Section { title: "Fetching", rows: FETCHING },
+    Section { title: "TLS", rows: TLS },
+    Section { title: "SASL", rows: SASL },
+];
+
+// In the closures, `b` is the builder and `e` is the entry.
+#[rustfmt::skip]
+const CONNECTIONS: &[Row] = &[
+    Row::new("bootstrap.servers metadata.broker.list", Keep(Slot::Bootstrap))
+        .about("The brokers to ask first, as `HOST:PORT` separated by commas. It must be set"),
+    Row::new("security.protocol", Keep(Slot::Protocol))
+        .default("PLAINTEXT")
+        .about("`PLAINTEXT`, `SSL`, `SASL_PLAINTEXT` or `SASL_SSL`. If it is not set, a prefix \
+                such as `SSL://` before a broker chooses it"),
+    Row::new("client.id", Set(|b, e| {
+        if let Some(id) = e.label()? {
+            b.cluster.client_id = id;
+        }
+        Ok(())
+    }))
+        .default("klamm")
+        .about("The client's name in broker logs and quotas"),
+    Row::new("bootstrap.timeout.ms",
+        Set(|b, e| e.millis(1).map(|time| b.cluster.first_contact_timeout = time)))
+        .default("5000")
+        .about("How long to wait at the start for any broker to answer. Only klamm has it"),
+    Row::new("socket.connection.setup.timeout.ms",
+        Set(|b, e| e.millis(1).map(|time| b.cluster.connect_timeout = time)))
+        .default("10000")
+        .about("How long one connection may take to open, handshakes included"),
+    Row::new("request.timeout.ms",
+        Set(|b, e| e.millis(1).map(|time| b.cluster.request_timeout = time)))
+        .default("30000")
+        .about("How long a broker may stay silent, on top of the fetch wait"),
+    Row::new("socket.timeout.ms",
+        Set(|b, e| e.millis(1).map(|time| b.cluster.request_timeout = time)))
+        .default("30000")
+        .overrules("request.timeout.ms")
+        .about("librdkafka's name for `request.timeout.ms`. It wins if both are set, since \
+                librdkafka uses the other only to produce"),
+    Row::new("retry.backoff.ms",
+        Set(|b, e| e.millis(0).map(|time| b.cluster.retry_backoff.initial = time)))
+        .default("100")
+        .about("The first wait before a request is tried again. It doubles with each failure"),
+    Row::new("retry.backoff.max.ms",
+        Set(|b, e| e.millis(0).map(|time| b.cluster.retry_backoff.max = time)))
+        .default("1000")
+        .about("The longest wait before a request is tried again"),
+    Row::new("reconnect.backoff.ms",
+        Set(|b, e| e.millis(0).map(|time| b.cluster.reconnect_backoff.initial = time)))
+        .default("50")
+        .about("The first wait before a broker is dialled again. It doubles with each failure"),
+    Row::new("reconnect.backoff.max.ms",
+        Set(|b, e| e.millis(0).map(|time| b.cluster.reconnect_backoff.max = time)))
+        .default("1000")
+        .about("The longest wait before a broker is dialled again"),
+    Row::new("metadata.max.age.ms",
+        Set(|b, e| e.millis(0).map(|time| b.cluster.metadata_max_age = time)))
+        .default("300000")
+        .about("How often metadata is refreshed when nothing calls for it, and so how soon a new \
+                partition is found"),
+    Row::new("topic.metadata.refresh.interval.ms",
+        Set(|b, e| e.interval().map(|time| b.cluster.metadata_max_age = time)))
+        .default("300000")
+        .overrules("metadata.max.age.ms")
+        .about("librdkafka's name for `metadata.max.age.ms`, where -1 or 0 is never. It wins if \
+                both are set, since librdkafka uses the other only to expire its cache"),
+    Row::new("receive.buffer.bytes socket.receive.buffer.bytes",
+        Set(|b, e| e.socket_buffer().map(|size| b.cluster.receive_buffer_bytes = size)))
+        .default("-1")
+        .about("The socket's receive buffer. With -1 or 0, the OS sizes it"),
+    Row::new("send.buffer.bytes socket.send.buffer.bytes",
+        Set(|b, e| e.socket_buffer().map(|size| b.cluster.send_buffer_bytes = size)))
+        .default("-1")
+        .about("The socket's send buffer. With -1 or 0, the OS sizes it"),
+];
+
+#[rustfmt::skip]
+const FETCHING: &[Row] = &[
+    Row::new("memory.max.bytes",
+        Set(|b, e| e.size(1 << 20..=usize::MAX).map(|size| b.fetch.memory_bytes = size)))
+        .default("64MiB")
+        .about("The one budget over replies, inflated bytes, idle buffers and the chunks that the \
+                application holds. The least is 1MiB. Only klamm has it"),
+    Row::new("auto.offset.reset",
+        Set(|b, e| reset::policy(e).map(|policy| b.fetch.reset_policy = policy)))
+        .default("latest")
+        .about("Where to go without a usable position: `earliest` (`smallest`, `beginning`), \
+                `latest` (`largest`, `end`), `by_duration:PT1H` with any ISO 8601 duration in \
+                days or less, or `none` (`error`) to fail"),
+    Row::new("isolation.level", Set(|b, e| {
+        let levels = [("read_uncommitted", ReadUncommitted), ("read_committed", ReadCommitted)];
+        e.choice(&levels).map(|level| b.fetch.isolation_level = level)
+    }))
+        .default("read_uncommitted")
+        .about("With `read_committed`, aborted and unfinished transactions are hidden"),
+    Row::new("check.crcs", Set(|b, e| e.flag().map(|check| b.fetch.check_crcs = check)))
+        .default("true")
+        .about("Whether each batch's CRC is checked"),
+    Row::new("client.rack", Set(|b, e| e.label().map(|rack| b.fetch.rack = rack)))
+        .about("The client's rack, so that brokers can send it to a nearby replica"),
+    Row::new("fetch.min.bytes",
+        Set(|b, e| e.size(0..=MAX_WIRE_BYTES).map(|size| b.fetch.fetch_min_bytes = size)))
+        .default("1")
+        .about("How much data a broker collects before it answers"),
+    Row::new("fetch.max.wait.ms fetch.wait.max.ms",
+        Set(|b, e| e.millis(0).map(|time| b.fetch.fetch_max_wait = time)))
+        .default("500")
+        .about("How long a broker waits for `fetch.min.bytes`"),
+    Row::new("fetch.max.bytes",
+        Set(|b, e| e.size(0..=MAX_WIRE_BYTES).map(|size| b.fetch.fetch_max_bytes = size)))
+        .default("4MiB")
+        .about("The most to ask of one broker at once. A small budget lowers it"),
+    Row::new("max.partition.fetch.bytes fetch.message.max.bytes",
+        Set(|b, e| e.size(0..=MAX_WIRE_BYTES).map(|size| b.fetch.partition_max_bytes = size)))
+        .default("1MiB")
+        .about("The most to ask of one partition at once. A larger batch still gets through"),
+    Row::new("receive.message.max.bytes",
+        Set(|b, e| e.size(1000..=usize::MAX).map(|size| b.cluster.max_frame_bytes = size)))
+        .default("128MiB")
+        .about("The largest reply that is accepted"),
+    Row::new("max.inflated.bytes",
+        Set(|b, e| e.size(1..=usize::MAX).map(|size| b.fetch.max_inflated_bytes = size)))
+        .default("128MiB")
+        .about("The most that one batch may inflate to. Only klamm has it"),
+];
+
+const TLS: &[Row] = &[
+    Row::new("ssl.ca.location", Keep(Slot::TrustFile))
+        .default("probe")
+        .about("A PEM file or folder of the CAs to trust, or `probe` for the system's"),
+    Row::new("ssl.truststore.location", Keep(Slot::TrustStore))
+        .about("A PEM file of the CAs to trust"),
+    Row::new("ssl.truststore.certificates ssl.ca.pem", Keep(Slot::TrustText))
+        .about("The CAs to trust, as PEM text"),
+    Row::new("ssl.certificate.location", Keep(Slot::ChainFile))
+        .about("A PEM file of the client's certificate and any intermediates"),
+    Row::new("ssl.keystore.certificate.chain ssl.certificate.pem", Keep(Slot::ChainText))
+        .about("The client's certificate and any intermediates, as PEM text"),
+    Row::new("ssl.key.location", Keep(Slot::KeyFile)).about("A PEM file of the client's key"),
+    Row::new("ssl.keystore.key ssl.key.pem", Keep(Slot::KeyText))
+        .secret()
+        .about("The client's key, as PEM text"),
+    Row::new("ssl.keystore.location", Keep(Slot::KeyStore))
+        .about("A PEM file of both the client's key and its certificates"),
+    Row::new("ssl.key.password", Keep(Slot::KeyPassword))
+        .secret()
+        .about("The password of an encrypted PKCS#8 key"),
+    Row::new("ssl.keystore.password", Keep(Slot::StorePassword))
+        .secret()
+        .about("Stands in for `ssl.key.password` if that is not set"),
+    Row::new("ssl.truststore.type", Set(|_, e| check_store_type(e)))
+        .default("PEM")
+        .about("`JKS` and `PKCS12` pass too, as long as the file itself is PEM"),
+    Row::new("ssl.keystore.type", Set(|_, e| check_store_type(e)))
+        .default("PEM")
+        .about("As `ssl.truststore.type`"),
+    Row::new("ssl.endpoint.identification.algorithm", Keep(Slot::HostNameCheck))
+        .default("https")
+        .about("With `none` or an empty value, a broker's certificate need not name its host"),
+    Row::new("enable.ssl.certificate.verification", Keep(Slot::CertificateCheck))
+        .default("true")
+        .about("With `false`, any certificate is accepted, so anyone can pose as a broker"),
+    Row::new("ssl.enabled.protocols", Keep(Slot::Versions))
+        .default("TLSv1.2,TLSv1.3")
+        .about("The versions to offer. Older ones may be listed, but are never offered"),
+    Row::new("ssl.protocol", Keep(Slot::NewestVersion))
+        .default("TLSv1.3")
+        .about("The newest version to offer: `TLSv1.2`, `TLSv1.3`, or `TLS` for any"),
+];
+
+#[rustfmt::skip]
+const SASL: &[Row] = &[
+    Row::new("sasl.mechanism sasl.mechanisms", Keep(Slot::Mechanism))
+        .about("`PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512` or `OAUTHBEARER`. It may be left out \
+                if the login module in `sasl.jaas.config` has only one"),
+    Row::new("sasl.username", Keep(Slot::User)).about("The user for PLAIN and SCRAM"),
+    Row::new("sasl.password", Keep(Slot::Password))
+        .secret()
+        .about("The password for PLAIN and SCRAM"),
+    Row::new("sasl.jaas.config", Keep(Slot::Jaas))
+        .secret()
+        .about("Java's `PlainLoginModule`, `ScramLoginModule` or unsecured \
+                `OAuthBearerLoginModule`, with its options"),
+    Row::new("enable.sasl.oauthbearer.unsecure.jwt", Keep(Slot::UnsecuredJwt))
+        .default("false")
+        .about("Whether OAUTHBEARER makes unsigned tokens from `sasl.oauthbearer.config`. They \
+                are for tests only"),
+    Row::new("sasl.oauthbearer.config", Keep(Slot::OAuthConfig))
+        .secret()
+        .about("`principal=NAME`, and optionally `lifeSeconds=3600` and `extension_KEY=VALUE`, \
+                separated by spaces"),
+];
