@@ -36,6 +36,13 @@ impl Budget {
         self.lock().stats()
     }
 
+    /// Frees every idle buffer, and from now on each buffer as it returns. It is for an owner that
+    /// shuts down while others still hold its pools or buffers.
+    pub fn stop_pooling(&self) {
+        let idle = self.lock().stop_pooling();
+        drop(idle);
+    }
+
     /// Charges `bytes` of memory that lives elsewhere, if they fit now. Idle buffers make way.
     pub fn try_reserve(&self, bytes: usize) -> Option<Reservation> {
         self.reserve_or_wait(bytes, None)

@@ -21,6 +21,7 @@ pub(crate) struct Ledger {
     overdrawn: usize,
     peak: usize,
     releases: u64,
+    keeps_idle: bool,
     shelves: Vec<Shelf>,
     waiters: VecDeque<Waker>,
 }
@@ -46,7 +47,16 @@ pub(crate) enum Grant {
 impl Ledger {
     pub(crate) fn new(limit: usize) -> Self {
         let waiters = VecDeque::with_capacity(EXPECTED_WAITERS);
-        Self { limit, in_use: 0, overdrawn: 0, peak: 0, releases: 0, shelves: Vec::new(), waiters }
+        Self {
+            limit,
+            in_use: 0,
+            overdrawn: 0,
+            peak: 0,
+            releases: 0,
+            keeps_idle: true,
+            shelves: Vec::new(),
+            waiters,
+        }
     }
 
     pub(crate) fn stats(&self) -> BudgetStats {
@@ -75,6 +85,11 @@ impl Ledger {
         self.shelves[pool.0].close()
     }
 
+    pub(crate) fn stop_pooling(&mut self) -> Stack {
+        self.keeps_idle = false;
+        self.evict(self.idle())
+    }
+
     /// Decides on a request for `len` bytes, which round up to `class`. `None` means wait.
     pub(crate) fn lend(
         &mut self,
@@ -96,12 +111,12 @@ impl Ledger {
         Some(grant)
     }
 
-    /// Credits a block that nothing else refers to. Hands it back if its pool is gone.
+    /// Credits a block that nothing else refers to. Hands it back if it is not to be kept.
     pub(crate) fn take_back(&mut self, block: Arc<Block>, class: Class) -> Option<Arc<Block>> {
         self.release(class.capacity());
         let shelf = &mut self.shelves[block.pool.0];
         shelf.stats.in_use_bytes -= class.capacity();
-        if !shelf.open {
+        if !shelf.open || !self.keeps_idle {
             return Some(block);
         }
         shelf.put(class, block, self.releases);
@@ -173,7 +188,11 @@ impl Ledger {
     /// Charges bytes that fit under the limit, and evicts idle blocks until all fits again.
     fn charge(&mut self, bytes: usize) -> Stack {
         self.in_use += bytes;
-        let mut excess = self.idle().saturating_sub(self.limit - self.in_use);
+        self.evict(self.idle().saturating_sub(self.limit - self.in_use))
+    }
+
+    /// Takes out at least `excess` idle bytes, the coldest first.
+    fn evict(&mut self, mut excess: usize) -> Stack {
         let mut evicted = Stack::default();
         while excess > 0 {
             let (pool, class) = self.coldest().expect("the excess is idle bytes");
