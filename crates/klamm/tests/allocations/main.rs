@@ -1,0 +1,151 @@
+//! Once warm, the whole process makes no heap allocation per record, per batch or per fetch.
+//!
+//! Allocations are counted at `malloc` over all threads, and the broker is a child process.
+
+mod broker;
+
+use std::hint::black_box;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use klamm::{Assignment, Chunk, Consumer, Control, IsolationLevel, Offset, Start};
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::mpsc;
+
+use crate::broker::{Brokers, PARTITIONS, RECORDS};
+
+/// Each measurement spans this many fetches, and so at least 10,000 records on a busy topic.
+const FETCHES: u64 = 150;
+/// A pool may grow once more when threads first meet in it. Anything that a record, a batch or a
+/// fetch allocates shows in every measurement.
+const MEASUREMENTS: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Readers {
+    /// One task reads everything.
+    One,
+    /// Each partition has a stream on its own task.
+    Streams,
+    /// One task reads, and another thread visits and drops the chunks.
+    Worker,
+}
+
+fn main() {
+    if std::env::args().any(|arg| arg == broker::FLAG) {
+        return broker::serve();
+    }
+    let brokers = Brokers::spawn();
+    let one_thread = Builder::new_current_thread().enable_all().build().unwrap();
+    let threads = Builder::new_multi_thread().worker_threads(3).enable_all().build().unwrap();
+
+    let mut cases = Vec::new();
+    for (topic, _) in broker::formats() {
+        cases.push((&one_thread, &brokers.new, topic.clone(), Readers::One));
+        cases.push((&threads, &brokers.new, topic, Readers::Streams));
+    }
+    for topic in ["aborts", "idle", "V2-zstd"] {
+        cases.push((&threads, &brokers.new, topic.to_owned(), Readers::Worker));
+        cases.push((&one_thread, &brokers.new, topic.to_owned(), Readers::Streams));
+    }
+    cases.push((&one_thread, &brokers.old, "V1-snappy".to_owned(), Readers::One));
+    cases.push((&threads, &brokers.old, "V1-snappy".to_owned(), Readers::Worker));
+
+    for (runtime, bootstrap, topic, readers) in &cases {
+        check(runtime, bootstrap, topic, *readers);
+    }
+    println!("{} passed, 0 failed", cases.len());
+}
+
+fn check(runtime: &Runtime, bootstrap: &str, topic: &str, readers: Readers) {
+    let flavor = runtime.handle().runtime_flavor();
+    let measured = runtime.block_on(measure(bootstrap, topic, readers));
+    let (allocations, records) = *measured.last().unwrap();
+    println!("{topic}, {readers:?}, {flavor:?}: {allocations} allocations for {records} records");
+    assert!(measured[0].0 > 0, "warming up must allocate, or the counter is not counting");
+    assert_eq!(allocations, 0, "allocations and records in each measurement: {measured:?}");
+    assert!(if topic == "idle" { records == 0 } else { records >= 10_000 });
+}
+
+/// The allocations and records of each run of fetches, from the cold start to the first without any.
+async fn measure(bootstrap: &str, topic: &str, readers: Readers) -> Vec<(u64, u64)> {
+    let mut measured = Vec::with_capacity(MEASUREMENTS + 1);
+    let mut before = (klamm_malloc_count::in_process(), 0);
+    let consumer = Consumer::builder(bootstrap)
+        .assign([Assignment::topic(topic).start(Start::Beginning)])
+        .isolation_level(IsolationLevel::ReadCommitted)
+        .partition_max_bytes(20_000)
+        .fetch_max_wait(Duration::from_millis(2));
+    let consumer = consumer.connect().await.unwrap();
+    let (control, visited) = (consumer.control().clone(), Arc::new(AtomicU64::new(0)));
+    let tasks = spawn_readers(consumer, readers, &visited);
+    let mut ticks = tokio::time::interval(Duration::from_millis(5));
+
+    while measured.len() <= MEASUREMENTS && measured.last().is_none_or(|(count, _)| *count > 0) {
+        let target = control.stats().fetches + FETCHES;
+        while control.stats().fetches < target {
+            assert!(tasks.iter().all(|task| !task.is_finished()), "a reader has failed");
+            ticks.tick().await;
+        }
+        let now = (klamm_malloc_count::in_process(), visited.load(Ordering::Relaxed));
+        measured.push((now.0 - before.0, now.1 - before.1));
+        before = now;
+    }
+    for task in tasks {
+        task.abort();
+        _ = task.await;
+    }
+    measured
+}
+
+fn spawn_readers(
+    mut consumer: Consumer,
+    readers: Readers,
+    visited: &Arc<AtomicU64>,
+) -> Vec<tokio::task::JoinHandle<()>> {
+    let (control, mut tasks) = (consumer.control().clone(), Vec::new());
+    if readers == Readers::Streams {
+        for partition in consumer.assignment() {
+            let (mut stream, visited) = (consumer.split(&partition).unwrap(), visited.clone());
+            tasks.push(tokio::spawn(async move {
+                while let Some(chunk) = stream.next().await.unwrap() {
+                    go_round(&chunk, stream.control());
+                    visit(&chunk, &visited);
+                }
+            }));
+        }
+        assert_eq!(tasks.len(), PARTITIONS);
+    }
+    // With one chunk in it at a time, this channel reuses its blocks.
+    let (sender, mut receiver) = mpsc::channel::<Chunk>(1);
+    let (on_worker, here) = (visited.clone(), visited.clone());
+    tasks.push(tokio::spawn(async move {
+        while let Some(chunk) = consumer.next().await.unwrap() {
+            go_round(&chunk, &control);
+            match readers {
+                Readers::Worker => sender.send(chunk).await.unwrap(),
+                _ => visit(&chunk, &here),
+            }
+        }
+    }));
+    tasks.push(tokio::spawn(async move {
+        while let Some(chunk) = receiver.recv().await {
+            visit(&chunk, &on_worker);
+        }
+    }));
+    tasks
+}
+
+/// Makes a short topic endless.
+fn go_round(chunk: &Chunk, control: &Control) {
+    if chunk.position().next_offset() >= Offset(RECORDS) {
+        control.seek(chunk.topic_partition(), Offset(0)).unwrap();
+    }
+}
+
+fn visit(chunk: &Chunk, visited: &AtomicU64) {
+    for record in chunk {
+        black_box((record.key(), record.value(), record.header("trace")));
+    }
+    visited.fetch_add(chunk.len() as u64, Ordering::Relaxed);
+}
