@@ -1,4 +1,96 @@
-//! Target.
+//! Record sets: what decodes has rising offsets, is encoded and decoded the same again, and comes
+//! out of the chunk layer the same.
 
-/// Runs one input.
-pub fn run(_: &[u8]) {}
+use std::task::{Context, Poll, Waker};
+
+use klamm_chunk::{Decoder, Memory, RecordSet, TopicPartition};
+use klamm_records::{
+    Batch, BatchBuilder, BatchOptions, Batches, CommittedFilter, Compressor, Error, Inflater,
+    Magic, Offset, OwnedRecord, ProducerId,
+};
+
+const LIMIT: usize = 1 << 20;
+
+/// Reads `data` as a record set. CRCs are computed but not heeded, so that what is behind them is
+/// reached.
+pub fn run(data: &[u8]) {
+    let (mut inflater, mut filter) = (Inflater::with_limit(LIMIT), CommittedFilter::default());
+    filter.reset((0..4).map(|n| (ProducerId(n), Offset(n))));
+    let mut good = Vec::new();
+    for raw in Batches::new(data) {
+        let Ok(raw) = raw else { break };
+        assert!(raw.verify().is_err() || raw.trust().is_ok());
+        let Ok(batch) = raw.trust() else { break };
+        assert_eq!(filter.admits(&batch), filter.admits(&batch));
+        if batch.is_control() {
+            continue;
+        }
+        // The chunk layer stops there too, unless it has no use for the batch.
+        let Ok(records) = read(&batch, &mut inflater) else { continue };
+        assert!(records.is_sorted_by(|a, b| a.as_record().offset() < b.as_record().offset()));
+        round_trip(&batch, &records);
+        good.extend(records);
+    }
+    let mut good = good.iter().map(OwnedRecord::as_record);
+    for record in through_chunks(data) {
+        assert!(
+            good.any(|good| good == record.as_record()),
+            "{record:?} is invented or out of order"
+        );
+    }
+}
+
+fn read(batch: &Batch<'_>, inflater: &mut Inflater) -> Result<Vec<OwnedRecord>, Error> {
+    batch.records(inflater)?.map(|record| Ok(record?.into_owned())).collect()
+}
+
+fn round_trip(batch: &Batch<'_>, records: &[OwnedRecord]) {
+    let records: Vec<_> = records.iter().map(OwnedRecord::as_record).collect();
+    let Some(first) = records.first().filter(|first| first.offset() > Offset(0)) else { return };
+    let options = BatchOptions::default().magic(batch.magic()).codec(batch.codec());
+    let (mut builder, mut bytes) =
+        (BatchBuilder::new(options.base_offset(first.offset())), Vec::new());
+    for record in &records {
+        // A legacy wrapper can span more offsets than a builder takes.
+        if builder.skip_to(record.offset()).is_err() {
+            return assert_ne!(batch.magic(), Magic::V2);
+        }
+        builder.push((*record).into()).unwrap();
+    }
+    builder.finish(&mut Compressor::new(), &mut bytes).unwrap();
+
+    let again = Batches::new(&bytes).next().unwrap().unwrap().verify().unwrap();
+    let again = read(&again, &mut Inflater::default()).unwrap();
+    assert_eq!(again.len(), records.len());
+    for (again, record) in again.iter().map(OwnedRecord::as_record).zip(records) {
+        assert!(again.offset() == record.offset() && again.headers().eq(record.headers()));
+        assert_eq!((again.key(), again.value()), (record.key(), record.value()));
+        if batch.magic() != Magic::V0 {
+            assert_eq!(again.timestamp().millis(), record.timestamp().millis());
+        }
+    }
+}
+
+fn through_chunks(data: &[u8]) -> Vec<OwnedRecord> {
+    let decoder = Decoder::new(Memory::default()).check_crcs(false).max_inflated_bytes(LIMIT);
+    let mut input = decoder.memory().input().try_get(data.len()).unwrap();
+    input.extend_from_slice(data);
+    let mut set = RecordSet::new(TopicPartition::new("fuzz", 0), input.freeze(), Offset(1));
+    let (mut cx, mut records) = (Context::from_waker(Waker::noop()), Vec::<OwnedRecord>::new());
+    loop {
+        match decoder.poll_chunk(&mut cx, &mut set) {
+            Poll::Ready(Ok(Some(chunk))) => {
+                assert!(
+                    chunk
+                        .iter()
+                        .all(|record| chunk.position().offsets().contains(&record.offset()))
+                );
+                records.extend(chunk.iter().map(|record| record.into_owned()));
+            }
+            Poll::Ready(_) => break,
+            Poll::Pending => panic!("nothing holds the budget"),
+        }
+    }
+    assert!(records.is_sorted_by(|a, b| a.as_record().offset() < b.as_record().offset()));
+    records
+}
