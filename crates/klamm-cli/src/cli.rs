@@ -24,7 +24,8 @@ impl Cli {
     /// Parses the process's arguments, or exits with the help or a usage error.
     pub(crate) fn read() -> Self {
         Self::try_parse().unwrap_or_else(|mut error| {
-            if std::env::args_os().any(|arg| arg.as_encoded_bytes().starts_with(b"-X")) {
+            let sets_property = |arg: &str| arg.starts_with("-X") || arg.starts_with("--property");
+            if std::env::args_os().any(|arg| sets_property(&arg.to_string_lossy())) {
                 hide_stray_word(&mut error);
             }
             error.exit()

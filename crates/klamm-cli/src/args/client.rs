@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use klamm::{Consumer, ConsumerBuilder};
+use anyhow::{Result, bail};
+use klamm::{ConsumerBuilder, Properties};
 
 use crate::exit::Usage;
 
@@ -28,12 +28,36 @@ pub(crate) struct ClientArgs {
 impl ClientArgs {
     /// The text to print in place of running the command, if `-X list` asks for it.
     pub(crate) fn listing(&self) -> Option<impl fmt::Display> {
-        self.properties.iter().any(|it| it == "list").then_some("")
+        self.properties.iter().any(|it| it == "list").then(Properties::reference)
     }
 
     pub(crate) fn consumer(&self) -> Result<ConsumerBuilder> {
-        let _ = (&self.files, &self.memory);
-        Ok(Consumer::builder(self.brokers.as_ref().ok_or(Usage("no -b".into()))?))
+        if self.brokers.is_none() && self.properties.is_empty() && self.files.is_empty() {
+            bail!(Usage("there is no broker to contact; name one with -b HOST:PORT".into()));
+        }
+        Ok(ConsumerBuilder::from_properties(&self.properties()?)?)
+    }
+
+    /// Files, then `-X`, then the flags that stand for a property. The last to set one wins.
+    fn properties(&self) -> Result<Properties> {
+        let mut properties = Properties::new();
+        for file in &self.files {
+            properties.load(file)?;
+        }
+        for (number, pair) in (1..).zip(&self.properties) {
+            let (name, value) = pair.split_once('=').ok_or_else(|| {
+                let hidden = "it is not shown, as it may be a secret";
+                Usage(format!("-X takes name=value, but -X number {number} has no `=`; {hidden}"))
+            })?;
+            properties.set(name, value);
+        }
+        if let Some(brokers) = &self.brokers {
+            properties.set("bootstrap.servers", brokers);
+        }
+        if let Some(memory) = &self.memory {
+            properties.set("memory.max.bytes", memory);
+        }
+        Ok(properties)
     }
 }
 

@@ -1,0 +1,37 @@
+//! The real binary against the embedded broker.
+
+mod bad_input;
+mod demo;
+mod formats;
+#[cfg(unix)]
+mod manners;
+mod perf;
+mod ranges;
+mod settings;
+#[path = "../support/mod.rs"]
+mod support;
+mod usage;
+mod vectors;
+
+use klamm_testkit::{Cluster, ToRecord};
+use support::process::{Klamm, klamm};
+
+/// A cluster whose topic `t` has these records in its one partition.
+fn cluster_with(records: impl IntoIterator<Item = impl ToRecord>) -> Cluster {
+    let cluster = Cluster::start().unwrap();
+    cluster.create_topic("t", 1);
+    cluster.append("t", 0, records);
+    cluster
+}
+
+/// `klamm consume` on the topic `t`.
+fn consume(cluster: &Cluster, flags: &str) -> Klamm {
+    klamm(&format!("consume -b {} -t t {flags}", cluster.bootstrap()))
+}
+
+/// Partitions interleave in any order.
+fn sorted_lines(text: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = text.lines().collect();
+    lines.sort_unstable();
+    lines
+}

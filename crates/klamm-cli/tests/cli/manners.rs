@@ -1,0 +1,126 @@
+//! Pipes, full disks, signals and messages.
+
+use std::io::{self, Read};
+
+use klamm_testkit::{ApiKey, Cluster};
+
+use crate::{cluster_with, consume, klamm};
+
+/// A wait that outlasts the tests' patience.
+const LONG_POLL: &str = "-X fetch.max.wait.ms=300000";
+
+/// Far more than a pipe holds.
+fn large_cluster() -> Cluster {
+    cluster_with(vec!["x".repeat(999); 2000])
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let cluster = large_cluster();
+    let (mut reader, writer) = io::pipe().unwrap();
+    let running = consume(&cluster, "").stdout(writer).spawn();
+    reader.read_exact(&mut [0]).unwrap();
+    drop(reader);
+    running.finish().text();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_closed_pipe_is_noticed_with_nothing_to_write() {
+    let cluster = cluster_with(["only"]);
+    let (mut reader, writer) = io::pipe().unwrap();
+    let running = consume(&cluster, LONG_POLL).stdout(writer).spawn();
+    reader.read_exact(&mut [0; 5]).unwrap();
+    drop(reader);
+    running.finish().text();
+}
+
+#[test]
+fn reports_take_a_closed_pipe_quietly_too() {
+    let cluster = cluster_with(["a"]);
+    for command in ["consume -X list", &format!("perf consume -b {} -t t", cluster.bootstrap())] {
+        let (_, writer) = io::pipe().unwrap();
+        klamm(command).stdout(writer).text();
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let (small, large) = (cluster_with(["a"]), large_cluster());
+    let perf = klamm(&format!("perf consume -b {} -t t", small.bootstrap()));
+    // The write that fails is the last flush, one before a wait, one of a full buffer, or a report.
+    for command in [consume(&small, "-c 1"), consume(&small, ""), consume(&large, ""), perf] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        command.stdout(full).run().fails(1, &["cannot write to stdout", "os error 28"]);
+    }
+}
+
+#[test]
+fn ctrl_c_does_not_wait_for_a_long_poll() {
+    let cluster = cluster_with(["a"]);
+    let running = consume(&cluster, LONG_POLL).spawn();
+    assert_eq!(running.line(), "a\n");
+    cluster.until_waiting_fetches(1).wait();
+    running.interrupt();
+    assert_eq!(running.finish().text(), "");
+}
+
+#[test]
+fn ctrl_c_leaves_whole_records() {
+    let cluster = large_cluster();
+    let (mut reader, writer) = io::pipe().unwrap();
+    let running = consume(&cluster, "").stdout(writer).spawn();
+    reader.read_exact(&mut [0; 1000]).unwrap();
+    running.interrupt();
+    let rest = io::read_to_string(reader).unwrap();
+    assert!(rest.ends_with('\n') && rest.lines().all(|line| line.len() == 999));
+    running.finish().text();
+}
+
+#[test]
+fn ctrl_c_ends_the_wait_for_a_broker() {
+    let cluster = cluster_with(["a"]);
+    cluster.on_next(ApiKey::API_VERSIONS).always().never_answer();
+    let running = consume(&cluster, "").spawn();
+    cluster.until_requests(ApiKey::API_VERSIONS, 1).wait();
+    running.interrupt();
+    assert_eq!(running.finish().text(), "");
+}
+
+#[test]
+fn a_count_does_not_wait_for_a_long_poll() {
+    let cluster = cluster_with(["a"]);
+    assert_eq!(consume(&cluster, &format!("-c 1 {LONG_POLL}")).text(), "a\n");
+}
+
+#[test]
+fn a_lost_broker_is_reported_and_waited_for() {
+    let cluster = cluster_with(["before"]);
+    let running = consume(&cluster, "-c 2").spawn();
+    assert_eq!(running.line(), "before\n");
+    cluster.drop_connections(1);
+    let message = running.message();
+    assert!(message.starts_with("warning: ") && message.contains("retrying"), "{message}");
+    cluster.append("t", 0, ["after"]);
+    let finished = running.finish();
+    assert_eq!((finished.code, &*finished.stdout), (Some(0), &b"after\n"[..]));
+}
+
+#[test]
+fn quiet_hides_warnings_but_not_errors() {
+    let cluster = cluster_with(["a"]);
+    cluster.on_next(ApiKey::FETCH).close();
+    assert_eq!(consume(&cluster, "-e -q").text(), "a\n");
+    consume(&cluster, "-q -p 1").run().fails(1, &["partition 1"]);
+}
+
+#[test]
+fn verbose_adds_notes() {
+    let cluster = cluster_with(["a"]);
+    let running = consume(&cluster, "-v -X metadata.max.age.ms=100").spawn();
+    assert_eq!(running.line(), "a\n");
+    cluster.add_partitions("t", 1);
+    let message = std::iter::repeat_with(|| running.message()).find(|it| it.contains("is new"));
+    assert!(message.unwrap().starts_with("note: "));
+}

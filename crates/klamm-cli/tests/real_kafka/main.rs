@@ -1,0 +1,29 @@
+//! The real binary and the encoders against the real broker that `cargo xtask test-kafka` starts.
+
+#![cfg(unix)]
+
+mod consume;
+mod encoders;
+mod socket;
+#[path = "../support/mod.rs"]
+mod support;
+mod topic;
+mod versions;
+
+use std::env;
+
+use support::process::{Klamm, klamm};
+use xtask::lab::Version;
+
+fn broker() -> String {
+    env::var("KLAMM_TEST_BROKER").expect("`cargo xtask test-kafka` sets KLAMM_TEST_BROKER")
+}
+
+fn kafka() -> Version {
+    let version = env::var("KLAMM_TEST_KAFKA");
+    version.expect("`cargo xtask test-kafka` sets KLAMM_TEST_KAFKA").parse().unwrap()
+}
+
+fn consume(topic: &str, flags: &str) -> Klamm {
+    klamm(&format!("consume -b {} -t {topic} {flags}", broker()))
+}

@@ -1,0 +1,6 @@
+//! What the test binaries share.
+
+#![allow(dead_code, reason = "each test binary uses only a part")]
+
+pub(crate) mod process;
+pub(crate) mod vectors;
