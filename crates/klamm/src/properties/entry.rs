@@ -8,6 +8,8 @@ use super::table::{self, Key};
 use super::{HIDDEN, suggest};
 use crate::{Error, ErrorKind};
 
+const MAX_SHOWN_BYTES: usize = 200;
+
 /// It has no `Debug`, since either half may be a secret.
 #[derive(Clone)]
 pub(super) struct Entry {
@@ -63,8 +65,8 @@ impl Entry {
     /// backslash before it, makes a name of whatever it holds.
     pub(super) fn shown_name(&self) -> Option<&str> {
         let name = self.name.as_str();
-        let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c);
-        let is_dotted = name.len() <= 80 && name.contains('.') && name.chars().all(is_word);
+        let is_word = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+        let is_dotted = name.contains('.') && name.chars().all(|c| is_word(c) && !c.is_uppercase());
         let hides_secret = || {
             let rest = |secret| name.split_once(secret).map(|(_, rest)| rest);
             table::secret_names().filter_map(rest).any(|rest| !rest.is_empty())
@@ -72,7 +74,9 @@ impl Entry {
         let shown = match table::find(name) {
             Some(Key::Setting(_)) => true,
             _ if table::names().any(|known| known == name) => true,
-            _ if self.text().is_empty() || hides_secret() => false,
+            _ if name.len() > MAX_SHOWN_BYTES || self.text().is_empty() || hides_secret() => false,
+            // Without a line number, the name is all that there is to go by.
+            _ if self.place.is_none() && name.chars().all(is_word) => true,
             _ => is_dotted || suggest::misspelling(name).is_some(),
         };
         shown.then_some(name)
@@ -83,7 +87,7 @@ impl Entry {
     pub(super) fn shown_value(&self) -> Option<&str> {
         let text = self.text();
         let is_public = matches!(table::find(&self.name), Some(Key::Setting(row)) if !row.secret);
-        let is_suspect = text.len() > 200
+        let is_suspect = text.len() > MAX_SHOWN_BYTES
             || text.contains(char::is_control)
             || table::secret_names().chain(["=", "@", "-----"]).any(|sign| text.contains(sign));
         (is_public && !is_suspect).then_some(text)

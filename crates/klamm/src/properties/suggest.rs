@@ -4,8 +4,6 @@ use super::entry::Entry;
 use super::table;
 use crate::Error;
 
-const MAX_NAME_BYTES: usize = 100;
-
 pub(super) fn unknown(entry: &Entry) -> Error {
     let name = &entry.name;
     let advice = match misspelling(name).or_else(|| embedded(name)) {
@@ -26,12 +24,10 @@ pub(super) fn unknown(entry: &Entry) -> Error {
 
 /// The known name that is a slip or two away. Letter case, and `_` or `-` for a dot, do not count.
 pub(super) fn misspelling(name: &str) -> Option<&'static str> {
-    if name.len() > MAX_NAME_BYTES {
-        return None;
-    }
     let name = normal(table::without_prefix(name));
     let slips = (name.len() / 5).clamp(1, 3);
-    let near = table::names().map(|known| (distance(&name, &normal(known)), known));
+    let near = table::names().filter(|known| known.len().abs_diff(name.len()) <= slips);
+    let near = near.map(|known| (distance(&name, &normal(known)), known));
     near.filter(|(distance, _)| *distance <= slips).min_by_key(|near| near.0).map(|near| near.1)
 }
 

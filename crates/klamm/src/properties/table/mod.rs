@@ -4,6 +4,8 @@ mod ignored;
 mod refused;
 mod settings;
 
+use std::sync::LazyLock;
+
 pub(super) use self::ignored::{IGNORED, Ignored};
 pub(super) use self::refused::{KERBEROS, OIDC, REFUSED, Refused};
 pub(super) use self::settings::SECTIONS;
@@ -15,6 +17,15 @@ use crate::{ConsumerBuilder, Error};
 const CONSUMER_PREFIXES: [&str; 2] = ["consumer.override.", "consumer."];
 /// kcat's prefix for what librdkafka sets by topic.
 const TOPIC_PREFIX: &str = "topic.";
+
+/// Each name on its own, the settings first.
+static KEYS: LazyLock<Vec<(&str, Key)>> = LazyLock::new(|| {
+    let settings = rows().map(|row| (row.names, Key::Setting(row)));
+    let ignored = IGNORED.iter().map(|group| (group.names, Key::Ignored(group)));
+    let refused = REFUSED.iter().map(|group| (group.names, Key::Refused(group)));
+    let lists = settings.chain(ignored).chain(refused);
+    lists.flat_map(|(names, key)| names.split(' ').map(move |name| (name, key))).collect()
+});
 
 /// What klamm does with a name.
 #[derive(Clone, Copy)]
@@ -84,16 +95,11 @@ pub(super) fn find(name: &str) -> Option<Key> {
 }
 
 fn find_exactly(name: &str) -> Option<Key> {
-    let covers = |names: &str| {
-        names.split(' ').any(|known| match known.strip_suffix('*') {
-            Some(family) => name.starts_with(family),
-            None => name == known,
-        })
+    let covers = |known: &str| match known.strip_suffix('*') {
+        Some(family) => name.starts_with(family),
+        None => name == known,
     };
-    let setting = rows().find(|row| covers(row.names)).map(Key::Setting);
-    setting
-        .or_else(|| IGNORED.iter().find(|group| covers(group.names)).map(Key::Ignored))
-        .or_else(|| REFUSED.iter().find(|group| covers(group.names)).map(Key::Refused))
+    KEYS.iter().find(|(known, _)| covers(known)).map(|(_, key)| *key)
 }
 
 /// The name without a prefix that only says which part of a program it is for.
@@ -111,10 +117,7 @@ pub(super) fn precedence(name: &str) -> usize {
 
 /// Every whole name, the settings first.
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    let lists = rows().map(|row| row.names);
-    let lists = lists.chain(IGNORED.iter().map(|group| group.names));
-    let lists = lists.chain(REFUSED.iter().map(|group| group.names));
-    lists.flat_map(|names| names.split(' ')).filter(|name| !name.ends_with('*'))
+    KEYS.iter().map(|(name, _)| *name).filter(|name| !name.ends_with('*'))
 }
 
 /// The names whose values are secret, and the endings of those that klamm does not apply.
