@@ -12,9 +12,9 @@ use tokio_rustls::client::TlsStream;
 use super::{config, failure};
 use crate::{Error, ErrorKind, Settings, Tls};
 
-/// rustls asks its socket for 4 KiB at a time, which is five system calls for each record. One more
-/// copy costs less than they do.
-const READ_AHEAD: usize = 64 << 10;
+/// rustls asks its socket for 4 KiB at a time, which is four system calls for each record. One more
+/// copy costs less than they do. 64 KiB and more measured slower.
+const READ_AHEAD: usize = 32 << 10;
 
 pub(crate) type Stream = TlsStream<BufReader<TcpStream>>;
 

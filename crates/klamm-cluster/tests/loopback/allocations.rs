@@ -59,12 +59,15 @@ fn cpu_per_mib() {
     let open = Broker::start(Default::default());
     for (name, broker, tls) in [("plain", open, None), ("TLS", ca.broker(), Some(ca.trusted()))] {
         runtime().block_on(async {
-            let (mut connection, mut frame) = (broker.connection(tls, None).await, vec![0; LARGE]);
+            let mut connection = broker.connection(tls, None).await;
+            // Zen 3 copies at half speed to a place 1 to 31 bytes further into its page than the
+            // source is, and the start of a large allocation would be just that.
+            let frame = &mut vec![0; 2048 + LARGE][2048..];
             let mut runs = Vec::new();
             for _ in 0..7 {
                 let started = cpu();
                 for _ in 0..CYCLES {
-                    cycle(&mut connection, &mut frame).await.unwrap();
+                    cycle(&mut connection, frame).await.unwrap();
                 }
                 runs.push((cpu() - started) / ((CYCLES * LARGE) >> 20) as u32);
             }

@@ -48,13 +48,13 @@ async fn a_silent_broker_does_not_hide_a_refused_password() {
     settings.first_contact_timeout = Duration::from_secs(1_000_000);
     settings.connect_timeout = settings.first_contact_timeout;
     settings.request_timeout = settings.first_contact_timeout;
-    let (connecting, started) = (tokio::spawn(Cluster::connect(settings)), Instant::now());
-    while !refusing.script().log.contains(&ApiKey::SASL_AUTHENTICATE) {
+    let (connecting, started) =
+        (tokio::spawn(Cluster::connect(settings)), std::time::Instant::now());
+    while !connecting.is_finished() {
+        assert!(started.elapsed().as_secs() < 20, "it still waits for the silent broker");
         clock.advance(1).await;
     }
-    drop(clock);
     assert_fails(connecting.await.unwrap(), ErrorKind::Authentication, "bad password");
-    assert!(started.elapsed().as_secs() < 1_000_000);
 }
 
 #[tokio::test]
