@@ -132,7 +132,7 @@ pub struct ArrayIter<'a, T> {
 impl<T: Copy> Iterator for ArrayIter<'_, T> {
     type Item = T;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<T> {
         let index = self.next;
         if index == self.array.len {
@@ -163,7 +163,7 @@ impl<T: Copy + fmt::Debug> fmt::Debug for ArrayIter<'_, T> {
 }
 
 impl<'a, T: Wire<'a> + Copy> Nullable<'a> for Array<'a, T> {
-    #[inline]
+    #[inline(always)]
     fn read_nullable(reader: &mut Reader<'a>) -> ReadResult<Option<Self>> {
         let Some(len) = reader.array_len()? else { return Ok(None) };
         let source = Source::Encoded(*reader, |reader| T::read(reader).ok());

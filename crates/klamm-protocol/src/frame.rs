@@ -31,7 +31,8 @@ impl<'a> RequestHeader<'a> {
         Self::read(&mut Reader::new(frame, 0, false)).ok()
     }
 
-    /// Reads up to the tagged fields. The client id is never compact, so that this works for any API.
+    /// Reads up to the tagged fields. The client id is never compact, so that this works for any
+    /// API.
     fn read(reader: &mut Reader<'a>) -> ReadResult<Self> {
         Ok(Self {
             api_key: reader.field("RequestHeader.api_key", |_| false)?,
@@ -112,7 +113,8 @@ pub fn decode_request<'a, R: Request + Message<'a>>(
     Ok((header, decode_body(frame, reader)?))
 }
 
-/// Appends the response to a request that came in `version` to `out` as a whole frame, with its size.
+/// Appends the response to a request that came in `version` to `out` as a whole frame, with its
+/// size.
 pub fn encode_response<R: Request>(
     out: &mut Vec<u8>,
     version: ApiVersion,

@@ -9,7 +9,8 @@ use crate::Until;
 use crate::broker::{Delivery, Effect, Gate, Trigger};
 use crate::net::Shared;
 
-/// Picks requests, and then says what happens to them. See [`Cluster::on_next`](crate::Cluster::on_next).
+/// Picks requests, and then says what happens to them. See
+/// [`Cluster::on_next`](crate::Cluster::on_next).
 #[derive(Debug)]
 #[must_use = "nothing is scripted until a fault is chosen"]
 pub struct FaultBuilder<'a> {
@@ -45,8 +46,8 @@ impl<'a> FaultBuilder<'a> {
         self
     }
 
-    /// Fails the whole request. If the response has no top-level code in its version, each partition
-    /// has the code instead, or in Metadata each topic.
+    /// Fails the whole request. If the response has no top-level code in its version, each
+    /// partition has the code instead, or in Metadata each topic.
     pub fn error(self, code: ErrorCode) {
         self.script(Effect::Error(code));
     }
@@ -80,7 +81,8 @@ impl<'a> FaultBuilder<'a> {
         self.script(Effect::Deliver(Delivery::Cut(len)));
     }
 
-    /// Sends these bytes, with no size prefix added, in place of the reply. The connection stays open.
+    /// Sends these bytes, with no size prefix added, in place of the reply. The connection stays
+    /// open.
     pub fn raw_reply(self, bytes: impl Into<Vec<u8>>) {
         let bytes = bytes.into();
         self.edit_reply(move |reply| reply.clone_from(&bytes));

@@ -19,7 +19,8 @@ pub struct LoggedRequest {
     pub version: ApiVersion,
     /// The client id in its header.
     pub client_id: Option<String>,
-    /// When it came off the socket, which is before its turn if the connection was busy or throttled.
+    /// When it came off the socket, which is before its turn if the connection was busy or
+    /// throttled.
     pub received_at: Instant,
     /// What it asked for, if it is a Fetch.
     pub fetch: Option<LoggedFetch>,

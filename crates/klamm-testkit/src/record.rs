@@ -4,7 +4,8 @@ use klamm_records::NewRecord;
 
 /// Something to append: text or bytes as a value, a `(key, value)` pair, or a whole [`NewRecord`].
 pub trait ToRecord {
-    /// The record. `now` is the time in milliseconds, for types that have no timestamp of their own.
+    /// The record. `now` is the time in milliseconds, for types that have no timestamp of their
+    /// own.
     fn to_record(&self, now: i64) -> NewRecord<'_>;
 }
 

@@ -21,7 +21,8 @@ impl Release {
     /// The versions of the APIs that a consumer needs.
     pub(crate) fn versions(self) -> BTreeMap<ApiKey, VersionRange> {
         let table = [
-            // Listed though not served: librdkafka falls back to Fetch v0 unless it sees Produce too.
+            // Listed though not served: librdkafka falls back to Fetch v0 unless it sees Produce
+            // too.
             (ApiKey::PRODUCE, [Some((0, 2)), Some((0, 11)), Some((0, 13))]),
             (ApiKey::FETCH, [Some((0, 3)), Some((0, 17)), Some((4, 18))]),
             (ApiKey::LIST_OFFSETS, [Some((0, 1)), Some((0, 9)), Some((1, 11))]),

@@ -140,7 +140,8 @@ schema! {
         last_stable_offset: Offset [4..] = Offset::NONE,
         /// The first offset that can be read.
         log_start_offset: Offset [5..] = Offset::NONE,
-        /// Where the reader's log parts from the leader's, if `last_fetched_epoch` shows that it does.
+        /// Where the reader's log parts from the leader's, if `last_fetched_epoch` shows that it
+        /// does.
         diverging_epoch: EpochEndOffset [12.., tag 0],
         /// The leader to go to, with an error that says that this broker is not it.
         current_leader: LeaderIdAndEpoch [12.., tag 1],

@@ -83,7 +83,8 @@ schema! {
         old_style_offsets: Vec<Offset> [0],
         /// The timestamp of the record that was found, or -1.
         timestamp: i64 [1..] = -1,
-        /// The first offset at or after the time. It is none, with no error, if no record is so new.
+        /// The first offset at or after the time. It is none, with no error, if no record is so
+        /// new.
         offset: Offset [1..] = Offset::NONE,
         /// The leader epoch at that offset.
         leader_epoch: LeaderEpoch [4..] = LeaderEpoch::NONE,

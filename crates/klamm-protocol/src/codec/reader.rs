@@ -143,7 +143,8 @@ pub(crate) type ReadResult<T> = Result<T, ReadError>;
 pub(crate) struct ReadError {
     kind: DecodeErrorKind,
     field: Option<&'static str>,
-    /// Where the bad value is in memory, so that no reader has to count its distance from the start.
+    /// Where the bad value is in memory, so that no reader has to count its distance from the
+    /// start.
     address: usize,
 }
 

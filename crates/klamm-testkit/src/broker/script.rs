@@ -54,8 +54,8 @@ impl Script {
         self.0.clear();
     }
 
-    /// Uses up one turn of the oldest fault that matches. `concerns` says whether the request has to
-    /// do with a partition.
+    /// Uses up one turn of the oldest fault that matches. `concerns` says whether the request has
+    /// to do with a partition.
     pub(super) fn take(
         &mut self,
         api: ApiKey,

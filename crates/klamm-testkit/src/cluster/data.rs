@@ -80,7 +80,8 @@ impl Cluster {
         self.append_with(topic, partition, options, records)
     }
 
-    /// Ends the producer's transaction in this partition with a commit marker, which takes an offset.
+    /// Ends the producer's transaction in this partition with a commit marker, which takes an
+    /// offset.
     #[track_caller]
     pub fn commit(
         &self,
@@ -91,7 +92,8 @@ impl Cluster {
         self.append_marker(topic, partition.into(), producer.into(), ControlType::COMMIT)
     }
 
-    /// Ends the producer's transaction in this partition with an abort marker, which takes an offset.
+    /// Ends the producer's transaction in this partition with an abort marker, which takes an
+    /// offset.
     #[track_caller]
     pub fn abort(
         &self,

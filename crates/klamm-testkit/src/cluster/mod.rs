@@ -18,8 +18,8 @@ use crate::{ClusterBuilder, FaultBuilder};
 
 /// Brokers on loopback sockets, served by a thread of their own.
 ///
-/// Every method is synchronous, has taken effect when it returns, and can be called from async code.
-/// Dropping the cluster closes its connections and frees its ports.
+/// Every method is synchronous, has taken effect when it returns, and can be called from async
+/// code. Dropping the cluster closes its connections and frees its ports.
 ///
 /// # Panics
 /// A method panics if it is given a topic, partition or broker that does not exist, since that is a

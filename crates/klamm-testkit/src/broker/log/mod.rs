@@ -158,8 +158,8 @@ impl Log {
     }
 }
 
-/// The length of an entry that cannot be parsed: what its size field says, if that much is there, so
-/// that good entries after it are still found.
+/// The length of an entry that cannot be parsed: what its size field says, if that much is there,
+/// so that good entries after it are still found.
 fn unreadable_len(bytes: &[u8]) -> usize {
     const OFFSET_AND_SIZE: usize = 12;
     let len = match bytes.get(8..OFFSET_AND_SIZE) {

@@ -96,7 +96,8 @@ fn one<'a>(
     Ok(Read { status, records, aborted })
 }
 
-/// A session keeps the name that an id had when it joined, so a recreated topic shows as a mismatch.
+/// A session keeps the name that an id had when it joined, so a recreated topic shows as a
+/// mismatch.
 fn find<'a>(
     state: &'a State,
     member: &Member,
