@@ -1,9 +1,9 @@
 //! How to print records.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use crate::exit::Usage;
-use crate::output::{Format, Template, unescape};
+use crate::output::{Format, Template};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -42,18 +42,16 @@ impl FormatArgs {
             return Ok(Format::Jsonl);
         }
         let template = match &self.format {
-            Some(format) => Template::parse(format.as_encoded_bytes()).map_err(in_flag("-f"))?,
+            Some(format) => parse("-f", format)?,
             None => {
-                let unescape = |text: &OsString| unescape(text.as_encoded_bytes());
-                let after_key = self.key_delimiter.as_ref().map(unescape).transpose();
-                let after_value = unescape(&self.delimiter).map_err(in_flag("-D"))?;
-                Template::delimited(after_key.map_err(in_flag("-K"))?, after_value)
+                let after_key = self.key_delimiter.as_ref().map(|text| parse("-K", text));
+                Template::delimited(after_key.transpose()?, parse("-D", &self.delimiter)?)
             }
         };
         Ok(Format::Template(template.show_null(self.show_null)))
     }
 }
 
-fn in_flag<E: std::fmt::Display>(flag: &str) -> impl Fn(E) -> Usage {
-    move |error| Usage(format!("{flag}, {error}"))
+fn parse(flag: &str, text: &OsStr) -> Result<Template, Usage> {
+    Template::parse(text.as_encoded_bytes()).map_err(|error| Usage(format!("{flag}, {error}")))
 }

@@ -34,7 +34,7 @@ pub(crate) struct SourceArgs {
     /// Exit on reaching the end of every partition
     #[arg(short, long)]
     exit_at_end: bool,
-    /// Exit after this many records
+    /// Exit after this many records; 0 is no limit
     #[arg(short, long, value_name = "N")]
     count: Option<u64>,
 }
@@ -52,7 +52,7 @@ impl SourceArgs {
 
     /// The most records to read.
     pub(crate) fn limit(&self) -> u64 {
-        self.count.unwrap_or(u64::MAX)
+        self.count.filter(|&count| count > 0).unwrap_or(u64::MAX)
     }
 
     /// As in kcat, the last `-o` of each kind wins.

@@ -2,15 +2,14 @@
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::task::Poll;
 
 use anyhow::Result;
-use klamm::{Chunk, Stop, Stream};
+use klamm::{Chunk, Stats, Stop, Stream};
 
 use super::CLOSE_PATIENCE;
 use crate::args::{ClientArgs, FormatArgs, SourceArgs};
-use crate::interrupt;
 use crate::output::{self, Format, Output};
+use crate::{interrupt, measure};
 
 const EXAMPLES: &str = r"Examples:
   klamm consume -b localhost:9092 -t orders                  follow a topic from its beginning
@@ -49,6 +48,11 @@ pub(super) async fn run(args: Args) -> Result<()> {
     };
     // The records before a bad batch go out before its error does.
     let flushed = out.flush();
+    let Stats { records, fetches, .. } = consumer.stats();
+    let allocations = measure::allocations();
+    tracing::info!(
+        "received {records} records in {fetches} fetches, with {allocations} allocations"
+    );
     consumer.close(CLOSE_PATIENCE).await;
     printed.and(flushed.map_err(Into::into))
 }
@@ -80,7 +84,7 @@ async fn next_or_flush(
         if next.is_pending() {
             out.flush()?;
         }
-        Poll::map(next, |next| Ok(next.transpose()?))
+        next.map(|next| Ok(next.transpose()?))
     })
     .await
 }

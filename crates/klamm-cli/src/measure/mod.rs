@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use klamm::{Consumer, ConsumerBuilder, Stats};
 
+pub(crate) use process::allocations;
+use process::cpu_time;
 pub(crate) use report::grouped;
 pub(crate) use tally::Tally;
 use warm_up::Timeline;
@@ -31,8 +33,7 @@ impl Pass {
         limit: u64,
     ) -> Result<(Self, Consumer), klamm::Error> {
         let (mut tally, mut timeline) = (Tally::default(), Timeline::new());
-        let (start, cpu_time, allocations) =
-            (Instant::now(), process::cpu_time(), process::allocations());
+        let (start, cpu_before, allocations_before) = (Instant::now(), cpu_time(), allocations());
 
         let mut consumer = builder.connect().await?;
         while tally.records < limit
@@ -42,14 +43,14 @@ impl Pass {
                 left if left < chunk.len() as u64 => tally.add(chunk.iter().take(left as usize)),
                 _ => tally.add(chunk.iter()),
             }
-            timeline.note(tally.records, process::allocations() - allocations);
+            timeline.note(tally.records, allocations() - allocations_before);
         }
 
         let pass = Self {
             tally,
             time: start.elapsed(),
-            cpu_time: process::cpu_time() - cpu_time,
-            allocations: process::allocations() - allocations,
+            cpu_time: cpu_time() - cpu_before,
+            allocations: allocations() - allocations_before,
             allocations_after_warm_up: timeline.allocations_in_second_half(),
             stats: consumer.stats(),
         };

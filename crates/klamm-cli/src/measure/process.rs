@@ -9,7 +9,7 @@ use stats_alloc::StatsAlloc;
 static ALLOCATOR: StatsAlloc<System> = StatsAlloc::system();
 
 /// Heap allocations so far. Resizing one counts as another.
-pub(super) fn allocations() -> u64 {
+pub(crate) fn allocations() -> u64 {
     let stats = ALLOCATOR.stats();
     (stats.allocations + stats.reallocations) as u64
 }

@@ -11,7 +11,7 @@ pub(crate) struct SyntaxError {
 }
 
 /// Replaces the escapes in `text` with the bytes that they stand for.
-pub(crate) fn unescape(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
+pub(super) fn unescape(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
     let (mut bytes, mut rest) = (Vec::new(), text);
     loop {
         let (byte, after) = match rest {

@@ -9,7 +9,6 @@ mod template;
 use klamm::{Record, TopicPartition};
 
 pub(crate) use buffer::{Output, WriteError};
-pub(crate) use escape::unescape;
 pub(crate) use stdout::reader_gone;
 pub(crate) use template::Template;
 

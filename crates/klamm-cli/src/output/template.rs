@@ -1,6 +1,8 @@
 //! kcat's `-f` formats, and the delimited output that is a short way to write one.
 
-use klamm::{Headers, Record, TopicPartition};
+use std::iter::once;
+
+use klamm::{Headers, Record, Timestamp, TopicPartition};
 
 use super::escape::{SyntaxError, unescape};
 use super::{Output, WriteError};
@@ -44,13 +46,12 @@ impl Template {
         Ok(Self { parts, show_null: false })
     }
 
-    /// The value and a delimiter, after the key and its delimiter if there is one.
-    pub(crate) fn delimited(after_key: Option<Vec<u8>>, after_value: Vec<u8>) -> Self {
-        let key = after_key.into_iter().flat_map(|text| [Part::Key, Part::Text(text)]);
-        Self {
-            parts: key.chain([Part::Value, Part::Text(after_value)]).collect(),
-            show_null: false,
-        }
+    /// The value and a delimiter, after the key and its delimiter if there is one. As in kcat, a
+    /// delimiter is a format itself.
+    pub(crate) fn delimited(after_key: Option<Self>, after_value: Self) -> Self {
+        let key = after_key.into_iter().flat_map(|after| once(Part::Key).chain(after.parts));
+        let value = once(Part::Value).chain(after_value.parts);
+        Self { parts: key.chain(value).collect(), show_null: false }
     }
 
     /// Whether a key or value with no bytes is printed as `NULL`.
@@ -75,7 +76,7 @@ impl Template {
             Part::Topic => out.bytes(partition.topic().as_bytes()),
             Part::Partition => out.decimal(partition.partition().0),
             Part::Offset => out.decimal(record.offset().0),
-            Part::Timestamp => out.decimal(record.timestamp().millis().unwrap_or(-1)),
+            Part::Timestamp => out.decimal(millis(record.timestamp())),
             Part::Headers => write_headers(out, record.headers()),
         })
     }
@@ -121,15 +122,28 @@ fn len(field: Option<&[u8]>) -> i32 {
     field.map_or(-1, |bytes| bytes.len() as i32)
 }
 
+/// kcat prints 0 for a format without timestamps, and -1 for a timestamp that was not set.
+fn millis(timestamp: Timestamp) -> i64 {
+    match timestamp {
+        Timestamp::None => 0,
+        Timestamp::Create(millis) | Timestamp::Append(millis) => millis,
+    }
+}
+
 /// A null value is `NULL` here with or without `-Z`, as in kcat.
 fn write_headers(out: &mut Output, headers: Headers<'_>) -> Result<(), WriteError> {
     for (index, header) in headers.enumerate() {
         if index > 0 {
             out.bytes(b",")?;
         }
-        out.bytes(header.name())?;
+        out.bytes(up_to_nul(header.name()))?;
         out.bytes(b"=")?;
-        out.bytes(header.value().unwrap_or(b"NULL"))?;
+        out.bytes(header.value().map_or(b"NULL", up_to_nul))?;
     }
     Ok(())
+}
+
+/// kcat prints headers as C strings.
+fn up_to_nul(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)
 }

@@ -36,15 +36,22 @@ fn every_token_prints_its_field() {
 }
 
 #[test]
+fn kcats_oddities_are_kept() {
+    let cluster = cluster_with([NewRecord::new().headers(&[Header::new("a\0b", Some(b"c\0d"))])]);
+    cluster.append_with("t", 0, BatchOptions::default().magic(Magic::V0), ["no timestamp"]);
+    assert_eq!(consume(&cluster, "-e -f %T:%h|").text(), "-1:a=c|0:|");
+}
+
+#[test]
 fn escapes_stand_for_bytes() {
     let cluster = cluster_with(["v"]);
     for (format, expected) in [
         (r"\n\r\t\\\q", &b"\n\r\t\\q"[..]),
-        (r"\x41-\xfF-\x9-\x141", b"A-\xff-\t-A"),
+        (r"\x41-\x9F-\x9-\x141", b"A-\x9f-\t-A"),
         (r"\65-\0101", b"A-A"),
         (r"ü\%s\", "ü\\v\\".as_bytes()),
-        // kcat cuts its text off at a NUL.
-        (r"a\x00-\0", b"a\0-\0"),
+        // kcat cuts its text off at a NUL, and prints the second escape here as `ff`.
+        (r"a\x00\xff\0", b"a\0\xff\0"),
     ] {
         assert_eq!(consume(&cluster, "-e -f").arg(format).run().bytes(), expected, "{format}");
     }
@@ -56,7 +63,7 @@ fn delimiters_follow_keys_and_values() {
     for (flags, expected) in [
         ("-D ;", "hello;;;"),
         (r"-K \t", "k\thello\n\t\n\t\n"),
-        (r"-K %s -D --\x21", "k%shello--!%s--!%s--!"),
+        (r"-K %o -D --\x21", "k0hello--!1--!2--!"),
         ("-K : -Z", "k:hello\nNULL:NULL\nNULL:NULL\n"),
         ("-Z -f %k%K%s|", "k1hello|NULL-1NULL|NULL0NULL|"),
         ("-K : -D ; -f %o", "012"),
@@ -98,4 +105,18 @@ fn a_record_larger_than_the_buffer_comes_out_whole_and_in_order() {
     assert!(consume(&cluster, "-e").text() == format!("first\n{large}\nlast\n"));
     let line = consume(&cluster, "-o 1 -c 1 --jsonl").json();
     assert!(line["value"] == "YWJj".repeat(100_000) + "YQ==");
+}
+
+#[test]
+fn printing_allocates_nothing_per_record() {
+    let headers = [Header::new("name", Some(b"1")), Header::new(b"\xff", None)];
+    let cluster =
+        cluster_with(vec![NewRecord::new().key("k").value("v").headers(&headers); 10_000]);
+    for format in ["--jsonl", "-f %s%S%R%k%K%t%p%o%T%h"] {
+        let allocations = |count: u32| -> u32 {
+            let note = consume(&cluster, &format!("-v -c {count} {format}")).run().stderr;
+            note.split_whitespace().nth_back(1).unwrap().parse().unwrap()
+        };
+        assert!(allocations(10_000) < allocations(1) + 100, "{format}");
+    }
 }

@@ -70,5 +70,5 @@ fn the_table_is_for_people() {
     let table = perf(&cluster, "").text();
     let row = |name| table.lines().find(|row| row.starts_with(name)).unwrap();
     assert!(row("records").contains(" 1,005 ") && row("CPU time").ends_with("ns per record"));
-    assert!(perf(&cluster, "-c 0").text().starts_with("records"));
+    assert!(perf(&cluster, "-o end").text().starts_with("records"));
 }

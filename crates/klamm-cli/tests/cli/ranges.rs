@@ -45,7 +45,9 @@ fn an_age_counts_back_from_now() {
 fn a_count_ends_the_run_even_inside_a_batch() {
     let cluster = cluster_with(["a", "b"]);
     cluster.append("t", 0, ["c", "d"]);
-    for (flags, values) in [("-c 0", ""), ("-c 3", "abc"), ("-c 4", "abcd"), ("-c 9 -e", "abcd")] {
+    for (flags, values) in
+        [("-c 0 -e", "abcd"), ("-c 3", "abc"), ("-c 4", "abcd"), ("-c 9 -e", "abcd")]
+    {
         assert_eq!(consume(&cluster, &format!("-f %s {flags}")).text(), values, "{flags}");
     }
 }
