@@ -5,6 +5,7 @@ use std::time::Duration;
 use klamm_cluster::{Address, Cluster};
 use klamm_fetch::FetchClient;
 
+use crate::properties::asks_for_tls;
 use crate::{Assignment, Backoff, Consumer, Error, IsolationLevel, ResetPolicy, Sasl, Tls};
 
 /// Settings for a [`Consumer`]. Each method names the property that does the same.
@@ -20,9 +21,11 @@ pub struct ConsumerBuilder {
 
 impl ConsumerBuilder {
     pub(crate) fn new(bootstrap: &str) -> Self {
+        let mut cluster = klamm_cluster::Settings::new([]);
+        cluster.tls = asks_for_tls(bootstrap).then(Tls::new);
         Self {
             bootstrap: Address::parse_list(bootstrap),
-            cluster: klamm_cluster::Settings::new([]),
+            cluster,
             fetch: klamm_fetch::Settings::default(),
             assignments: Vec::new(),
         }
@@ -138,7 +141,8 @@ impl ConsumerBuilder {
         self
     }
 
-    /// How long [`connect`](Self::connect) waits for any broker to answer. The default is 5 s.
+    /// How long [`connect`](Self::connect) waits for any broker to answer (`bootstrap.timeout.ms`).
+    /// The default is 5 s.
     pub fn first_contact_timeout(mut self, timeout: Duration) -> Self {
         self.cluster.first_contact_timeout = timeout;
         self
@@ -189,5 +193,17 @@ impl ConsumerBuilder {
     pub fn send_buffer_bytes(mut self, bytes: u32) -> Self {
         self.cluster.send_buffer_bytes = Some(bytes);
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_that_asks_for_tls_never_gets_plain_text() {
+        let brokers = ["a:1", "PLAINTEXT://a:1", "a:1,ssl://b:2", "SASL_SSL://a:1"];
+        let uses_tls = brokers.map(|brokers| ConsumerBuilder::new(brokers).cluster.tls.is_some());
+        assert_eq!(uses_tls, [false, false, true, true]);
     }
 }

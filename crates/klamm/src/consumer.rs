@@ -22,6 +22,8 @@ pub struct Consumer {
 
 impl Consumer {
     /// Starts setting up a consumer. `bootstrap` is one or more `host:port`, separated by commas.
+    ///
+    /// A prefix such as `SSL://` turns on TLS with the system's roots.
     pub fn builder(bootstrap: impl AsRef<str>) -> ConsumerBuilder {
         ConsumerBuilder::new(bootstrap.as_ref())
     }

@@ -21,6 +21,7 @@ use std::str::FromStr;
 
 use self::entry::Entry;
 pub use self::reference::PropertyReference;
+pub(crate) use self::security::asks_for_tls;
 use crate::Error;
 
 /// Settings under the names that the Java client and librdkafka give them, for

@@ -12,6 +12,7 @@ mod unsecured;
 use klamm_cluster::Address;
 
 use self::protocol::Protocol;
+pub(crate) use self::protocol::asks_for_tls;
 pub(super) use self::store::check_store_type;
 use super::entry::{Entry, syntax_hint};
 use super::note::Note;

@@ -16,6 +16,11 @@ const NAMES: [(&str, Protocol); 4] = [
     ("SASL_SSL", Protocol { tls: true, sasl: true }),
 ];
 
+/// Whether a prefix in a list of brokers asks for TLS.
+pub(crate) fn asks_for_tls(brokers: &str) -> bool {
+    Protocol::implied_by(brokers).tls
+}
+
 impl Protocol {
     /// What `security.protocol` says, or else the prefixes of the brokers. Java ignores those, but
     /// whoever writes `SSL://` must not get plain text.
