@@ -70,11 +70,11 @@ fn ctrl_c_does_not_wait_for_a_long_poll() {
 fn ctrl_c_leaves_whole_records() {
     let cluster = large_cluster();
     let (mut reader, writer) = io::pipe().unwrap();
-    let running = consume(&cluster, "").stdout(writer).spawn();
-    reader.read_exact(&mut [0; 1000]).unwrap();
+    // With this format the buffer fills up in the middle of a line.
+    let running = consume(&cluster, r"-f <%s>\n").stdout(writer).spawn();
+    reader.read_exact(&mut [0]).unwrap();
     running.interrupt();
-    let rest = io::read_to_string(reader).unwrap();
-    assert!(rest.ends_with('\n') && rest.lines().all(|line| line.len() == 999));
+    assert!(io::read_to_string(reader).unwrap().ends_with(">\n"));
     running.finish().text();
 }
 

@@ -48,7 +48,8 @@ fn round_trip(magic: Magic, codec: Codec) {
 
     let mut expected = String::new();
     for (offset, (key, value)) in (0..).zip(fields.repeat(2)) {
-        let time = if magic == Magic::V0 { 0 } else { TIME - offset % fields.len() as i64 };
+        // The broker converts magic 0 to its own format, with the timestamp unset.
+        let time = if magic == Magic::V0 { -1 } else { TIME - offset % fields.len() as i64 };
         let [key, value] =
             [key, value].map(|it| it.map_or("-1:".into(), |it| format!("{}:{it}", it.len())));
         writeln!(expected, "{offset},{time},{key},{value},{shown_headers}").unwrap();
