@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::chores::{fuzz, kafka, layers, loom, test_kafka};
+use crate::chores::{fuzz, kafka, layers, loom, test_cluster, test_kafka};
 
 /// The chores of klamm.
 #[derive(Debug, Parser)]
@@ -17,6 +17,10 @@ enum Chore {
     Kafka(kafka::Action),
     /// Run the tests that need real Kafka
     TestKafka(test_kafka::Options),
+    /// Run the consumer on three real brokers that are killed and reconfigured
+    TestCluster(test_cluster::Options),
+    /// Run every combination of TLS and SASL against real brokers
+    TestSecurity(test_cluster::Options),
     /// Run the fuzz targets
     Fuzz(fuzz::Options),
     /// Check the pool's concurrent parts with loom
@@ -29,6 +33,10 @@ fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Kafka(action) => kafka::run(action),
         Chore::TestKafka(options) => test_kafka::run(options),
+        Chore::TestCluster(options) => test_cluster::run("klamm", "real_cluster", options),
+        Chore::TestSecurity(options) => {
+            test_cluster::run("klamm-cluster", "real_security", options)
+        }
         Chore::Fuzz(options) => fuzz::run(options),
         Chore::Loom => loom::run(),
         Chore::Layers => layers::run(),

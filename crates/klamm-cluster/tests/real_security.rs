@@ -1,6 +1,6 @@
 //! TLS and SASL against Apache Kafka 4.3 and 0.10.2.
 //!
-//! `cargo test -p klamm-cluster --test real_security -- --ignored` starts the brokers itself.
+//! They start the brokers themselves.
 
 #![cfg(feature = "tls")]
 
@@ -29,7 +29,7 @@ const VERSIONS: [TlsVersion; 2] = [TlsVersion::V1_2, TlsVersion::V1_3];
 const HOUR: Duration = Duration::from_secs(3600);
 
 #[tokio::test]
-#[ignore = "needs real Kafka"]
+#[ignore = "needs real Kafka: cargo xtask test-security"]
 async fn every_combination_connects() {
     let client = &BROKER.certificates().client;
     let store = Pem::path(&client.keystore);
@@ -52,7 +52,7 @@ async fn every_combination_connects() {
 }
 
 #[tokio::test]
-#[ignore = "needs real Kafka"]
+#[ignore = "needs real Kafka: cargo xtask test-security"]
 async fn a_session_that_ends_under_a_waiting_fetch_is_renewed() {
     create_topic("idle").await;
     let tokens = Arc::new(AtomicUsize::new(0));
@@ -84,7 +84,7 @@ async fn a_session_that_ends_under_a_waiting_fetch_is_renewed() {
 }
 
 #[tokio::test]
-#[ignore = "needs real Kafka"]
+#[ignore = "needs real Kafka: cargo xtask test-security"]
 async fn wrong_credentials_are_named() {
     for (listener, tls) in [(SaslPlaintext, None), (SaslSsl, Some(trusting()))] {
         for sasl in with_password("wrong") {
@@ -99,7 +99,7 @@ async fn wrong_credentials_are_named() {
 }
 
 #[tokio::test]
-#[ignore = "needs real Kafka"]
+#[ignore = "needs real Kafka: cargo xtask test-security"]
 async fn wrong_certificates_are_named() {
     let certificates = BROKER.certificates();
     for version in VERSIONS {
@@ -119,7 +119,7 @@ async fn wrong_certificates_are_named() {
 }
 
 #[tokio::test]
-#[ignore = "needs real Kafka"]
+#[ignore = "needs real Kafka: cargo xtask test-security"]
 async fn a_wrong_protocol_is_told_what_to_try() {
     let (tls, sasl) = (|| Some(trusting()), || Some(Sasl::plain(USER, PASSWORD)));
     for (listener, tls, sasl, kind) in [
@@ -138,7 +138,7 @@ async fn a_wrong_protocol_is_told_what_to_try() {
 }
 
 #[tokio::test]
-#[ignore = "needs real Kafka"]
+#[ignore = "needs real Kafka: cargo xtask test-security"]
 async fn kafka_0_10_2_takes_bare_tokens() {
     for sasl in with_password(PASSWORD) {
         connect(LEGACY.sasl_address(), None, sasl).await.unwrap();
@@ -146,7 +146,7 @@ async fn kafka_0_10_2_takes_bare_tokens() {
 }
 
 #[tokio::test]
-#[ignore = "needs real Kafka"]
+#[ignore = "needs real Kafka: cargo xtask test-security"]
 async fn the_refusals_of_kafka_0_10_2_are_named() {
     let (secured, open) = (LEGACY.sasl_address(), LEGACY.plaintext_address());
     for sasl in with_password("wrong") {

@@ -5,4 +5,5 @@ pub(crate) mod fuzz;
 pub(crate) mod kafka;
 pub(crate) mod layers;
 pub(crate) mod loom;
+pub(crate) mod test_cluster;
 pub(crate) mod test_kafka;

@@ -2,9 +2,12 @@
 
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
 
 use futures_core::Stream;
-use klamm_fetch::{Chunk, Error, ErrorKind};
+use klamm_fetch::{Chunk, Error, ErrorKind, Offset, ResetPolicy};
 use klamm_testkit::{BatchOptions, Cluster, Codec};
 
 use crate::support::*;
@@ -89,4 +92,39 @@ async fn a_waiting_stream_ends_when_unassigned_and_fails_when_the_client_goes() 
     assert_eq!(soon(unassigned).await.unwrap(), (Ok(false), false));
     drop(client);
     assert_eq!(soon(orphaned).await.unwrap(), (Err(ErrorKind::Closed), false));
+}
+
+#[tokio::test]
+async fn one_poll_passes_over_queued_news_to_the_records_behind_it() {
+    let cluster = cluster(2);
+    let mut client = connect_with(&cluster, all().start(Offset(9)), |it| {
+        it.fetch.reset_policy = ResetPolicy::Earliest;
+    })
+    .await;
+    let (control, mut stream) = (client.control().clone(), client.split(&part(1)).unwrap());
+    for (index, reader) in
+        [&mut client as &mut (dyn Stream<Item = _> + Unpin), &mut stream].into_iter().enumerate()
+    {
+        let (partition, mut reader) = (part(index as i32), Pin::new(reader));
+        let woken = Arc::new(Flag::default());
+        let waker = Waker::from(woken.clone());
+        let mut poll = || reader.as_mut().poll_next(&mut Context::from_waker(&waker));
+
+        // A reset is queued. The poll that passes over it must leave its waker behind.
+        until(|| control.position(&partition) == Some(Offset(0))).await;
+        assert!(poll().is_pending());
+        fill(&cluster, index as i32, 1);
+        until(|| control.lag(&partition) == Some(1)).await;
+        assert!(woken.0.load(Ordering::Relaxed));
+        assert!(matches!(poll(), Poll::Ready(Some(Ok(_)))));
+    }
+}
+
+#[derive(Default)]
+struct Flag(AtomicBool);
+
+impl Wake for Flag {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }

@@ -169,3 +169,14 @@ fn freeing_thousands_of_buffers_takes_little_stack() {
     thread.spawn(|| drop(pool)).unwrap().join().unwrap();
     assert_eq!(budget.stats().idle, 0);
 }
+
+#[test]
+fn a_budget_that_stops_pooling_keeps_no_buffer_though_its_pool_lives() {
+    let (budget, pool) = pool_of(64 * KIB);
+    let [returned, held] = [KIB, 8 * KIB].map(|len| pool.try_get(len).unwrap());
+    drop(returned);
+    budget.stop_pooling();
+    assert_eq!((budget.stats().in_use, budget.stats().idle), (8 * KIB, 0));
+    drop(held);
+    assert_eq!((budget.stats().in_use, budget.stats().idle), (0, 0));
+}

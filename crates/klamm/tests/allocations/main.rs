@@ -35,6 +35,9 @@ fn main() {
     if std::env::args().any(|arg| arg == broker::FLAG) {
         return broker::serve();
     }
+    // Watching must not cost an allocation either, and a subscriber allocates for what it is sent.
+    metrics_util::debugging::DebuggingRecorder::new().install().unwrap();
+    tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).init();
     let brokers = Brokers::spawn();
     let one_thread = Builder::new_current_thread().enable_all().build().unwrap();
     let threads = Builder::new_multi_thread().worker_threads(3).enable_all().build().unwrap();
@@ -75,7 +78,8 @@ async fn measure(bootstrap: &str, topic: &str, readers: Readers) -> Vec<(u64, u6
         .assign([Assignment::topic(topic).start(Start::Beginning)])
         .isolation_level(IsolationLevel::ReadCommitted)
         .partition_max_bytes(20_000)
-        .fetch_max_wait(Duration::from_millis(2));
+        // On the idle topic, a measurement then includes the chores of each second.
+        .fetch_max_wait(Duration::from_millis(if topic == "idle" { 7 } else { 2 }));
     let consumer = consumer.connect().await.unwrap();
     let (control, visited) = (consumer.control().clone(), Arc::new(AtomicU64::new(0)));
     let tasks = spawn_readers(consumer, readers, &visited);
