@@ -56,11 +56,9 @@ pub(crate) fn decompress(
             _ => copy(block, room)?,
         };
     }
-    if header.content_size.is_some_and(|size| size != len as u64) {
-        return Err(corrupt("the content is not of the declared size"));
-    }
-    if header.has(CONTENT_CHECKSUM) && take_array(&mut input)? != checksum(&out[..len]) {
-        return Err(corrupt("the content fails its checksum"));
+    // Brokers check neither this nor the content size, so they store frames that have them wrong.
+    if header.has(CONTENT_CHECKSUM) {
+        take(&mut input, size_of::<u32>())?;
     }
     Ok(len)
 }
@@ -68,7 +66,6 @@ pub(crate) fn decompress(
 struct Header {
     flags: u8,
     max_block_len: usize,
-    content_size: Option<u64>,
 }
 
 impl Header {
@@ -91,17 +88,15 @@ impl Header {
             0x70 => 4 << 20,
             _ => return Err(corrupt("the block size is unknown")),
         };
-        let content_size = match flags & CONTENT_SIZE {
-            0 => None,
-            // liblz4 takes zero for "unknown".
-            _ => Some(u64::from_le_bytes(take_array(input)?)).filter(|&size| size != 0),
-        };
+        if flags & CONTENT_SIZE != 0 {
+            take(input, size_of::<u64>())?;
+        }
         let descriptor = &start[..start.len() - input.len()];
         let [stored] = take_array(input)?;
         if framing != Framing::Magic0 && stored != header_checksum(descriptor) {
             return Err(corrupt("the header fails its checksum"));
         }
-        Ok(Self { flags, max_block_len, content_size })
+        Ok(Self { flags, max_block_len })
     }
 
     fn has(&self, flag: u8) -> bool {

@@ -75,7 +75,7 @@ fn reading_stops_at_the_first_end_mark_and_needs_one() {
 }
 
 #[test]
-fn no_byte_of_a_checked_frame_can_change_or_go_missing() {
+fn no_byte_of_a_frame_with_block_checksums_can_change_or_go_missing() {
     let packed = frame(with_every_check(300), &text(300));
     let flipped = |at: usize| {
         let mut damaged = packed.clone();
@@ -83,21 +83,31 @@ fn no_byte_of_a_checked_frame_can_change_or_go_missing() {
         refusal(Lz4, &damaged)
     };
     for at in 0..packed.len() {
-        flipped(at);
+        // The last four are the content checksum.
+        if at < packed.len() - 4 {
+            flipped(at);
+        }
         assert_eq!(refusal(Lz4, &packed[..at]), "the frame is cut short");
     }
     assert_eq!(flipped(30), "a block fails its checksum");
-    assert_eq!(flipped(packed.len() - 1), "the content fails its checksum");
+}
+
+#[test]
+fn a_wrong_content_size_or_checksum_is_read_as_java_reads_it() {
+    let wrong_size = [&ABC[..4], b"\x68\x40\0\0\0\0\0\0\0\x01", &ABC[6..]].concat();
+    let wrong_checksum = [&ABC[..4], b"\x64\x40", &ABC[6..], &[0; 4]].concat();
+    for packed in [wrong_size, wrong_checksum] {
+        assert_reads(Lz4, Magic0, &packed, b"abc");
+    }
 }
 
 #[test]
 fn bad_descriptors_are_refused() {
-    let cases: [(&[u8], &str); 5] = [
+    let cases: [(&[u8], &str); 4] = [
         (b"\xa0\x40", "the frame's version or flags are unknown"),
         (b"\x62\x40", "the frame's version or flags are unknown"),
         (b"\x61\x40\x01\0\0\0", "the frame needs a dictionary"),
         (b"\x60\x30", "the block size is unknown"),
-        (b"\x68\x40\0\0\0\0\0\0\0\x01", "the content is not of the declared size"),
     ];
     for (descriptor, reason) in cases {
         // Magic 0, so that the header checksum is not what refuses it.
