@@ -10,20 +10,26 @@ use crate::{Batch, ControlType, Error};
 /// list with [`reset`](Self::reset), then offer every batch of the same reply in order.
 #[derive(Debug, Clone, Default)]
 pub struct CommittedFilter {
-    /// Aborted transactions that have not started yet, the earliest last.
-    ahead: Vec<(Offset, ProducerId)>,
-    /// Producers inside an aborted transaction, sorted.
-    aborting: Vec<ProducerId>,
+    /// By producer, and then by first offset.
+    aborted: Vec<Aborted>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Aborted {
+    producer: ProducerId,
+    first: Offset,
+    /// Whether its abort marker has been seen.
+    ended: bool,
 }
 
 impl CommittedFilter {
     /// Starts again with these aborted transactions, each a producer and its first offset, in any
     /// order. It keeps its memory, so a warm filter does not allocate.
     pub fn reset(&mut self, aborted: impl IntoIterator<Item = (ProducerId, Offset)>) {
-        self.ahead.clear();
-        self.ahead.extend(aborted.into_iter().map(|(producer, first)| (first, producer)));
-        self.ahead.sort_unstable_by(|a, b| b.cmp(a));
-        self.aborting.clear();
+        let entry = |(producer, first)| Aborted { producer, first, ended: false };
+        self.aborted.clear();
+        self.aborted.extend(aborted.into_iter().map(entry));
+        self.aborted.sort_unstable_by_key(|it| (it.producer, it.first));
     }
 
     /// Whether the batch's records are for the application: it is neither a marker nor aborted.
@@ -32,24 +38,22 @@ impl CommittedFilter {
     #[inline]
     pub fn admits(&mut self, batch: &Batch<'_>) -> Result<bool, Error> {
         let Some(producer) = batch.producer() else { return Ok(!batch.is_control()) };
-        while let Some((_, id)) = self.ahead.pop_if(|(first, _)| *first <= batch.last_offset()) {
-            if let Err(place) = self.aborting.binary_search(&id) {
-                self.aborting.insert(place, id);
-            }
-        }
-        let aborting = self.aborting.binary_search(&producer.id).ok();
+        // A producer has one transaction at a time, so only its latest to have begun can be open.
+        let now = (producer.id, batch.last_offset());
+        let begun = self.aborted.partition_point(|it| (it.producer, it.first) <= now);
+        let open =
+            self.aborted[..begun].last_mut().filter(|it| it.producer == producer.id && !it.ended);
         if !batch.is_control() {
-            return Ok(aborting.is_none() || !batch.is_transactional());
+            return Ok(open.is_none() || !batch.is_transactional());
         }
-        if let (Some(ControlType::ABORT), Some(place)) = (batch.control_type()?, aborting) {
-            self.aborting.remove(place);
+        if let (Some(ControlType::ABORT), Some(open)) = (batch.control_type()?, open) {
+            open.ended = true;
         }
         Ok(false)
     }
 
     /// The heap memory that the filter keeps for reuse.
     pub fn heap_bytes(&self) -> usize {
-        self.ahead.capacity() * size_of::<(Offset, ProducerId)>()
-            + self.aborting.capacity() * size_of::<ProducerId>()
+        self.aborted.capacity() * size_of::<Aborted>()
     }
 }
