@@ -144,6 +144,11 @@ impl Decoder {
         let bytes: &[u8] = &lease;
         while set.position < set.until {
             let Some(raw) = RawBatch::parse(&bytes[set.at..])? else { break };
+            // A position pairs its end with one epoch, so a hidden batch ends a chunk too.
+            if draft.as_ref().is_some_and(|open| open.leader_epoch != raw.leader_epoch()) {
+                break;
+            }
+            set.check_order(&raw)?;
             // What lies past the end of a bounded read is none of its business, damaged or not.
             if raw.base_offset() >= Some(set.until) {
                 set.position = set.until;
@@ -199,12 +204,11 @@ impl Decoder {
     #[inline]
     fn takes(&self, draft: &Draft, batch: &Batch<'_>, at: usize) -> bool {
         let (page, len) = (&draft.page, batch.payload().len());
-        draft.leader_epoch == batch.leader_epoch()
-            && match (batch.codec(), &draft.codecs) {
-                (Codec::None, None) => at - draft.at + len + page.used() <= CHUNK_BYTES,
-                (Codec::None, Some(_)) | (_, None) => false,
-                _ => self.estimate(len) <= page.room().min(CHUNK_BYTES.saturating_sub(page.used())),
-            }
+        match (batch.codec(), &draft.codecs) {
+            (Codec::None, None) => at - draft.at + len + page.used() <= CHUNK_BYTES,
+            (Codec::None, Some(_)) | (_, None) => false,
+            _ => self.estimate(len) <= page.room().min(CHUNK_BYTES.saturating_sub(page.used())),
+        }
     }
 
     #[inline]
@@ -217,7 +221,7 @@ impl Decoder {
     ) -> Result<(), Refusal> {
         let bounds = Bounds {
             wanted: set.position..set.until,
-            floor: set.floor,
+            starts: batch.base_offset().is_none().then(|| set.plausible_starts(batch)),
             max_inflated: self.max_inflated,
         };
         let Some(codecs) = &mut draft.codecs else {
@@ -228,11 +232,19 @@ impl Decoder {
         Ok(())
     }
 
-    fn finish(&self, draft: Draft, set: &RecordSet, start: Offset) -> Chunk {
+    fn finish(&self, mut draft: Draft, set: &mut RecordSet, start: Offset) -> Chunk {
         if let Some(expansion) =
             draft.page.used().saturating_mul(16).checked_div(draft.compressed_bytes)
         {
             self.expansion.store(expansion, Ordering::Relaxed);
+        }
+        let (used, room) = (draft.page.used(), draft.page.room());
+        if used < set.need / 2 {
+            set.need = 0;
+        }
+        // The size was a guess from other batches. A few records must not pin megabytes.
+        if room > 2 * CHUNK_BYTES && used < room / 4 {
+            draft.page.shrink(self.memory.pages());
         }
         let (inflated, table) = draft.page.freeze();
         Chunk {

@@ -22,7 +22,8 @@ pub enum ErrorKind {
     /// The batch is damaged, or in a format that is unknown or switched off.
     #[error("{}", .0.kind())]
     Batch(#[from] klamm_records::Error),
-    /// The batch's offsets overlap those of the batch before it, or are not those that it declares.
+    /// The batch's offsets overlap a neighbour's, lie past the log's end, or are not those that it
+    /// declares.
     #[error("the batch's offsets are out of order")]
     OutOfOrder,
     /// The batch inflates to more than this many bytes.
@@ -44,8 +45,8 @@ impl Error {
         self.offset
     }
 
-    /// Where to seek to give up on the batch. It rests on the bad batch's own header, and is the
-    /// next offset if even that cannot be read.
+    /// Where to seek to give up on the batch. If the headers round the damage do not agree on
+    /// its end, this is only the next offset, and the error may come again there.
     pub fn skip_to(&self) -> Offset {
         self.skip_to
     }

@@ -3,9 +3,9 @@
 //! Inflated bytes grow from the front and the record table from the back. With a single buffer, a
 //! decoder never holds part of the budget while it waits for more.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use klamm_pool::{Buffer, Lease};
+use klamm_pool::{Buffer, BufferPool, Lease};
 use klamm_records::{Batch, Decompressor, Records};
 use klamm_wire::Offset;
 
@@ -21,7 +21,8 @@ pub(crate) struct Page {
 /// Which of a batch's records are wanted, and how large it may be.
 pub(crate) struct Bounds {
     pub(crate) wanted: Range<Offset>,
-    pub(crate) floor: Offset,
+    /// Where its first record can be, if its header does not say.
+    pub(crate) starts: Option<RangeInclusive<Offset>>,
     pub(crate) max_inflated: usize,
 }
 
@@ -102,6 +103,19 @@ impl Page {
         Ok(())
     }
 
+    /// Moves the contents to a smaller buffer, if the pool has room for one now.
+    pub(crate) fn shrink(&mut self, pool: &BufferPool) {
+        let smaller = pool.try_get(self.used());
+        let Some(mut new) = smaller.filter(|new| new.capacity() < self.buffer.capacity()) else {
+            return;
+        };
+        let (from, to, table) = (self.buffer.spare_mut(), new.spare_mut(), self.slots * slot::LEN);
+        let (old_table, new_table) = (from.len() - table, to.len() - table);
+        to[..self.inflated].copy_from_slice(&from[..self.inflated]);
+        to[new_table..].copy_from_slice(&from[old_table..]);
+        self.buffer = new;
+    }
+
     /// The inflated bytes, if there are any, and the table.
     pub(crate) fn freeze(mut self) -> (Option<Lease>, Lease) {
         let capacity = self.buffer.capacity();
@@ -140,8 +154,9 @@ fn index(
     )?;
     let (Some(first), Some(last)) = (table.last(), table.first()) else { return Ok(0) };
     let (first, last) = (slot::offset(first), slot::offset(last));
-    // Only now are a legacy wrapper's offsets known.
-    if first < bounds.floor || last > batch.last_offset() {
+    if bounds.starts.as_ref().is_some_and(|starts| !starts.contains(&first))
+        || last > batch.last_offset()
+    {
         return Err(ErrorKind::OutOfOrder);
     }
     if first >= bounds.wanted.start && last < bounds.wanted.end {

@@ -1,8 +1,10 @@
 //! Undecoded input, and how far decoding has come in it.
 
+use std::ops::RangeInclusive;
+
 use klamm_pool::{Lease, Pooled, Recycle};
 use klamm_records::{Batch, CommittedFilter, RawBatch};
-use klamm_wire::{BrokerId, LeaderEpoch, Offset};
+use klamm_wire::{BrokerId, Cursor, LeaderEpoch, Offset};
 
 use crate::{Error, ErrorKind, Generation, TopicPartition};
 
@@ -20,8 +22,10 @@ pub struct RecordSet {
     /// The next batch's place in `bytes`.
     pub(crate) at: usize,
     /// The next batch may not start below this offset.
-    pub(crate) floor: Offset,
-    /// The page size that a batch of this set has proved to need.
+    floor: Offset,
+    /// Nor above this one, unless it follows on without a hole.
+    log_end: Offset,
+    /// The page size that this set's latest batches have proved to need.
     pub(crate) need: usize,
     leader_epoch: Option<LeaderEpoch>,
     /// Whether the next batch has passed its CRC, though it did not fit in the last chunk.
@@ -54,6 +58,7 @@ impl RecordSet {
             filter: None,
             at: 0,
             floor: Offset(0),
+            log_end: Offset(i64::MAX),
             need: 0,
             leader_epoch: None,
             verified: false,
@@ -64,6 +69,12 @@ impl RecordSet {
     #[must_use]
     pub fn until(self, offset: Offset) -> Self {
         Self { until: offset, ..self }
+    }
+
+    /// Where the log ended when the bytes were read. A batch that skips past it is then an error.
+    #[must_use]
+    pub fn log_end(self, log_end: Offset) -> Self {
+        Self { log_end, ..self }
     }
 
     /// The generation that the chunks' positions carry.
@@ -93,6 +104,25 @@ impl RecordSet {
         self.position >= self.until || matches!(RawBatch::parse(&self.bytes[self.at..]), Ok(None))
     }
 
+    /// Checks the next batch's place among its neighbours. Its offset is outside its CRC, and damage
+    /// there would otherwise skip records or renumber them.
+    #[inline]
+    pub(crate) fn check_order(&self, batch: &RawBatch<'_>) -> Result<(), ErrorKind> {
+        let in_order = match batch.base_offset() {
+            Some(base) => base == self.floor || self.plausible_starts(batch).contains(&base),
+            // A wrapper's start is checked once it is inflated.
+            None => batch.last_offset() >= self.floor,
+        };
+        if in_order { Ok(()) } else { Err(ErrorKind::OutOfOrder) }
+    }
+
+    /// Where the next batch can start. Holes are normal, but not one that leads past the log's end or
+    /// makes the batch run into the one after it.
+    pub(crate) fn plausible_starts(&self, batch: &RawBatch<'_>) -> RangeInclusive<Offset> {
+        let collides = self.following(batch).is_some_and(|next| next < batch.next_offset());
+        self.floor..=if collides { self.position } else { self.log_end.max(self.position) }
+    }
+
     /// Checks the next batch, and says whether it has anything for the application.
     #[inline]
     pub(crate) fn check<'a>(
@@ -102,10 +132,6 @@ impl RecordSet {
     ) -> Result<Option<Batch<'a>>, ErrorKind> {
         let batch = if check_crcs && !self.verified { raw.verify() } else { raw.trust() }?;
         self.verified = true;
-        // The base offset is outside the CRC, and a batch that went backwards would be skipped unseen.
-        if raw.base_offset().unwrap_or(raw.last_offset()) < self.floor {
-            return Err(ErrorKind::OutOfOrder);
-        }
         let admitted = match &mut self.filter {
             Some(filter) => filter.0.admits(&batch)?,
             None => !batch.is_control(),
@@ -129,13 +155,26 @@ impl RecordSet {
     #[cold]
     pub(crate) fn error(&self, kind: ErrorKind) -> Error {
         let mut skip_to = self.position.next();
-        let rest = &self.bytes[self.at..];
-        if let Ok(Some(bad)) = RawBatch::parse(rest) {
-            // A damaged header can claim any range, but the batch after it bounds the claim.
-            let following = RawBatch::parse(&rest[bad.as_bytes().len()..]).ok().flatten();
-            let bound = following.and_then(|batch| batch.base_offset()).unwrap_or(Offset(i64::MAX));
-            skip_to = skip_to.max(bad.next_offset().min(bound));
+        if let Ok(Some(bad)) = RawBatch::parse(&self.bytes[self.at..]) {
+            // The header may be the damaged part, so something else has to bear its claim out.
+            let span = bad.base_offset().map(|base| bad.next_offset().0.saturating_sub(base.0));
+            let counts_agree = span == bad.record_count().map(i64::from);
+            let claim = match (self.following(&bad), &kind) {
+                (Some(next), ErrorKind::OutOfOrder) => next,
+                (Some(next), _) => next.min(bad.next_offset()),
+                (None, ErrorKind::OutOfOrder) => skip_to,
+                (None, _) if counts_agree || bad.verify().is_ok() => bad.next_offset(),
+                (None, _) => skip_to,
+            };
+            skip_to = skip_to.max(claim.min(self.log_end));
         }
         Error { partition: self.partition.clone(), offset: self.position, skip_to, kind }
+    }
+
+    /// The offset that the entry after the next batch starts with, even if that entry is cut off.
+    fn following(&self, batch: &RawBatch<'_>) -> Option<Offset> {
+        let after = &self.bytes[self.at + batch.as_bytes().len()..];
+        // Padding has -1 there, and the unwritten end of a segment has 0.
+        Cursor::new(after).int64().ok().filter(|offset| *offset > 0).map(Offset)
     }
 }

@@ -169,7 +169,9 @@ fn markers_and_aborted_data_move_the_position_unseen() {
 
 #[test]
 fn a_chunk_has_one_leader_epoch() {
-    let bytes = [1, 2].map(|n| batch(plain().leader_epoch(LeaderEpoch(n as i32)), n..n + 1, 1));
+    // The third batch is hidden, and must not become the end of the second chunk.
+    let options = |n| plain().leader_epoch(LeaderEpoch(n as i32)).control(n == 3);
+    let bytes = [1, 2, 3].map(|n| batch(options(n), n..n + 1, 1));
     let decoder = Decoder::new(Memory::default());
     let mut set = load(&decoder, &bytes.concat(), 0);
     for epoch in [1, 2].map(|n| Some(LeaderEpoch(n))) {
@@ -215,6 +217,59 @@ fn a_batch_that_goes_backwards_is_an_error_not_a_skip() {
             assert_eq!((offsets.len(), error.unwrap().kind()), (4, &ErrorKind::OutOfOrder));
         }
     }
+}
+
+#[test]
+fn an_offset_that_is_damaged_upwards_neither_renumbers_records_nor_ends_a_read() {
+    // Inside a magic 0 wrapper, the offsets are under the CRC.
+    for options in formats().filter(|options| *options != options.magic(Magic::V0)) {
+        let after = batch(options, 4..7, 1);
+        for (damage, tail) in [(2, &after[..]), (2, &after[..9]), (1 << 20, &[])] {
+            let mut bad = batch(options, 3..4, 1);
+            bad[..8].copy_from_slice(&(3i64 + damage + 2).to_be_bytes());
+            let decoder = Decoder::new(Memory::default());
+            let set = load(&decoder, &[&batch(options, 0..3, 1), &bad, tail].concat(), 0);
+            let (offsets, error) = drain(&decoder, &mut set.log_end(Offset(7)).until(Offset(7)));
+            assert_eq!((offsets, error.unwrap().kind()), (vec![0, 1, 2], &ErrorKind::OutOfOrder));
+        }
+    }
+}
+
+#[test]
+fn records_that_were_appended_after_the_logs_end_was_read_are_good() {
+    let bytes = [batch(plain(), 2..4, 1), batch(plain(), 4..6, 1)].concat();
+    let decoder = Decoder::new(Memory::default());
+    let mut set = load(&decoder, &bytes, 0).log_end(Offset(2));
+    assert_eq!(drain(&decoder, &mut set), (vec![2, 3, 4, 5], None));
+}
+
+#[test]
+fn skipping_a_bad_batch_does_not_trust_its_damaged_end() {
+    let after = batch(plain(), 3..7, 1);
+    for (at, tail, expected) in [(24, &after[..20], 3), (24, &[][..], 1), (70, &[], 3)] {
+        let mut bad = batch(plain(), 0..3, 1);
+        bad[at] ^= 0x10;
+        let decoder = Decoder::new(Memory::default());
+        let (_, error) = drain(&decoder, &mut load(&decoder, &[&bad, tail].concat(), 0));
+        assert_eq!(error.unwrap().skip_to(), Offset(expected));
+    }
+}
+
+#[test]
+fn small_chunks_after_a_huge_one_pin_little() {
+    let zstd = |epoch| plain().codec(Codec::Zstd).leader_epoch(LeaderEpoch(epoch));
+    let small = (1..6).map(|n| batch(zstd(n), 199 + i64::from(n)..200 + i64::from(n), 2_000));
+    let bytes = [vec![batch(zstd(0), 0..200, 60_000)], small.collect()].concat().concat();
+    let decoder = Decoder::new(Memory::default());
+    let mut set = load(&decoder, &bytes, 0);
+    assert_eq!(next(&decoder, &mut set).unwrap().unwrap().len(), 200);
+    // Idle buffers are reused whatever their size while the budget is nearly empty.
+    (0..2).for_each(|_| decoder.trim());
+    let held: Vec<_> = std::iter::from_fn(|| next(&decoder, &mut set).unwrap()).collect();
+    let values = held.iter().flatten().map(|record| record.value().unwrap().trim_ascii());
+    assert!(values.eq([b"200", b"201", b"202", b"203", b"204"]));
+    let stats = decoder.memory().budget().stats();
+    assert!(stats.in_use + stats.overdrawn < 1 << 20, "{stats:?}");
 }
 
 #[test]
