@@ -17,8 +17,8 @@ pub struct Settings {
     pub tls: Option<Tls>,
     /// How to authenticate (`security.protocol`, `sasl.*`). By default the client does not.
     pub sasl: Option<Sasl>,
-    /// How long the first contact with the cluster may take in all (`bootstrap.timeout.ms`). The
-    /// default is 5 s.
+    /// How long the first contact with the cluster may take in all, and so may the look-up of newly
+    /// assigned topics (`bootstrap.timeout.ms`). The default is 5 s.
     pub first_contact_timeout: Duration,
     /// How long one connection may take to open, handshakes included
     /// (`socket.connection.setup.timeout.ms`). The default is 10 s.

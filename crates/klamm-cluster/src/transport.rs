@@ -12,6 +12,9 @@ use tokio::time::timeout;
 use crate::connector::Connector;
 use crate::{Address, Error, ErrorKind, Settings, tls};
 
+/// Long enough for one lost SYN to be sent again, and short enough for a first contact.
+const TURN: Duration = Duration::from_millis(1500);
+
 #[derive(Debug)]
 pub(crate) struct Transport {
     stream: Stream,
@@ -109,14 +112,24 @@ impl fmt::Debug for Stream {
 /// Tries each IP address that the name has.
 async fn dial_any(address: &Address, settings: &Settings) -> Result<TcpStream, Error> {
     let peers = lookup_host((address.host(), address.port())).await;
-    let mut failure = io::Error::other("the host name has no address");
-    for peer in peers.map_err(|error| network("cannot resolve the host name", &error))? {
-        match dial(peer, settings).await {
-            Ok(socket) => return Ok(socket),
-            Err(error) => failure = error,
+    let peers = peers.map_err(|error| network("cannot resolve the host name", &error))?;
+    let connected = first_to_answer(peers.collect(), |peer| dial(peer, settings)).await;
+    connected.map_err(|error| network("cannot connect", &error))
+}
+
+/// Tries the peers in order. All but the last get [`TURN`], so that a silent one hides no other.
+async fn first_to_answer<P, T, F>(peers: Vec<P>, dial: impl Fn(P) -> F) -> io::Result<T>
+where
+    F: Future<Output = io::Result<T>>,
+{
+    let mut peers = peers.into_iter();
+    let last = peers.next_back().ok_or_else(|| io::Error::other("the host name has no address"))?;
+    for peer in peers {
+        if let Ok(Ok(socket)) = timeout(TURN, dial(peer)).await {
+            return Ok(socket);
         }
     }
-    Err(network("cannot connect", &failure))
+    dial(last).await
 }
 
 async fn dial(peer: SocketAddr, settings: &Settings) -> io::Result<TcpStream> {
@@ -139,4 +152,23 @@ fn network(doing: &str, error: &io::Error) -> Error {
 
 pub(crate) fn silence(patience: Duration) -> Error {
     Error::new(ErrorKind::Timeout, format_args!("no answer within {patience:?}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_silent_address_does_not_hide_the_next() {
+        let dial = |peer| async move {
+            match peer {
+                "silent" => std::future::pending().await,
+                "closed" => Err(io::ErrorKind::ConnectionRefused.into()),
+                open => Ok(open),
+            }
+        };
+        let reached =
+            timeout(2 * TURN, first_to_answer(vec!["silent", "closed", "a", "b"], dial)).await;
+        assert_eq!(reached.unwrap().unwrap(), "a");
+    }
 }

@@ -54,8 +54,14 @@ impl FetchClient {
         let assignments: Vec<Assignment> = assignments.into_iter().map(Into::into).collect();
         let topics: Vec<String> = assignments.iter().map(|it| it.topic.clone()).collect();
         let mut pauses = UNKNOWN_TOPIC_PAUSES_MS.into_iter();
+        let patience = self.cluster.settings().first_contact_timeout;
         loop {
-            let assigned = match self.cluster.metadata(topics.clone()).await {
+            let Ok(metadata) = timeout(patience, self.cluster.metadata(topics.clone())).await
+            else {
+                let message = format_args!("no broker described the topics within {patience:?}");
+                return Err(Error::new(ErrorKind::Unreachable, message));
+            };
+            let assigned = match metadata {
                 Ok(metadata) => self.control.0.lock().assign(&assignments, &metadata, now()),
                 Err(error) => Err(error.into()),
             };

@@ -154,3 +154,14 @@ async fn an_added_partition_is_announced_and_read_from_its_beginning() {
     assert!(matches!(event, Event::PartitionAdded { partition, .. } if partition == part(1)));
     assert_eq!(take(&mut client, 3).await, [0, 1, 2]);
 }
+
+#[tokio::test]
+async fn assigning_gives_up_on_a_silent_cluster() {
+    let cluster = cluster(2);
+    let client = connect(&cluster, part(0).into()).await;
+    cluster.on_next(ApiKey::METADATA).always().never_answer();
+    tokio::time::pause();
+    let start = tokio::time::Instant::now();
+    assert_eq!(client.assign([part(1)]).await.unwrap_err().kind(), ErrorKind::Unreachable);
+    assert!(start.elapsed() < Duration::from_secs(7));
+}
