@@ -10,6 +10,8 @@ use crate::{Error, ErrorKind, Outbox, Settings, mismatch};
 const CORRELATION_ID_LEN: usize = 4;
 /// Real answers in a handshake are under 1 KiB. Text and TLS, read as a size, are far larger.
 const MAX_HANDSHAKE_BYTES: usize = 1 << 20;
+/// What a proxy's error page looks like in the place of a reply.
+const HTTP_AS_SIZE: usize = u32::from_be_bytes(*b"HTTP") as usize;
 
 #[derive(Debug)]
 pub(crate) struct Channel {
@@ -32,6 +34,9 @@ impl Channel {
     pub(crate) async fn reply_len(&mut self, wait: Duration) -> Result<usize, Error> {
         let limit = self.settings().max_frame_bytes;
         match u32::from_be_bytes(self.read_size(wait).await?) as usize {
+            len if len > limit && len == HTTP_AS_SIZE => {
+                Err(Error::new(ErrorKind::Network, "its answer is HTTP, not Kafka's"))
+            }
             len if len > limit => Err(Error::new(
                 ErrorKind::FrameTooLarge,
                 format_args!(

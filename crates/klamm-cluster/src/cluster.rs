@@ -155,7 +155,7 @@ async fn attempt(
             .version::<SaslHandshakeRequest>(SaslHandshakeRequest::VERSIONS)
             .is_ok();
     let response = match connection.call(version, &request).await {
-        Err(error) if may_want_sasl => {
+        Err(error) if may_want_sasl && error.is_hang_up() => {
             Err(connector.diagnose(Step::FirstRequestWithoutSasl, error))
         }
         response => response,

@@ -149,7 +149,7 @@ impl Connection {
 
     async fn renew(&mut self) -> Result<(), Error> {
         let session = authenticate(&mut self.channel, &self.outbox, Round::Renewal, Instant::now());
-        self.renew_at = session.await?;
+        self.renew_at = session.await.map_err(Error::excuse)?;
         Ok(())
     }
 }

@@ -35,9 +35,12 @@ impl Connector {
         self.reached.store(true, Ordering::Relaxed);
     }
 
-    /// Blames a hang-up at `step` on the settings, unless they have worked before.
+    /// Blames a hang-up or a strange answer at `step` on the settings, unless they have worked before.
     pub(crate) fn diagnose(&self, step: Step, error: Error) -> Error {
-        if !error.is_hang_up() || self.is_reached() {
+        if self.is_reached() {
+            return error.excuse();
+        }
+        if !error.is_hang_up() {
             return error;
         }
         let (kind, reason) = mismatch::suspect(step, &self.settings);

@@ -13,8 +13,17 @@ use crate::Address;
 pub struct Error {
     kind: ErrorKind,
     message: Arc<str>,
+    evidence: Evidence,
+}
+
+/// What an error's kind rests on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    Firm,
     /// The peer closed the connection without saying why.
-    hang_up: bool,
+    HangUp,
+    /// The peer answered in another protocol, as a proxy does while its broker is down.
+    Foreign,
 }
 
 /// The broad cause of an [`Error`].
@@ -23,7 +32,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// A setting has a value that cannot be used.
     Settings,
-    /// A broker could not be reached, or the connection broke.
+    /// A broker could not be reached, or the connection broke. Once a cluster has answered, a
+    /// handshake with something that is not a broker counts too.
     Network,
     /// A broker did not answer in time.
     Timeout,
@@ -42,7 +52,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error with this text, for code that stands in for a connection.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string().into(), hang_up: false }
+        Self { kind, message: message.to_string().into(), evidence: Evidence::Firm }
     }
 
     /// The broad cause.
@@ -62,11 +72,25 @@ impl Error {
     }
 
     pub(crate) fn hang_up(message: impl Display) -> Self {
-        Self { hang_up: true, ..Self::new(ErrorKind::Network, message) }
+        Self { evidence: Evidence::HangUp, ..Self::new(ErrorKind::Network, message) }
     }
 
     pub(crate) fn is_hang_up(&self) -> bool {
-        self.hang_up
+        self.evidence == Evidence::HangUp
+    }
+
+    /// A TLS error in which neither side has turned the other down.
+    pub(crate) fn foreign(message: impl Display) -> Self {
+        Self { evidence: Evidence::Foreign, ..Self::new(ErrorKind::Tls, message) }
+    }
+
+    /// A handshake's error as it counts once the settings have worked: an answer that makes no
+    /// sense is then the network's fault.
+    pub(crate) fn excuse(self) -> Self {
+        if self.kind == ErrorKind::Protocol || self.evidence == Evidence::Foreign {
+            return Self { kind: ErrorKind::Network, ..self };
+        }
+        self
     }
 
     /// The same error, with a guess at its cause.
@@ -76,7 +100,7 @@ impl Error {
 
     /// Whether one side has turned the other down, and that is known rather than guessed.
     pub(crate) fn is_refusal(&self) -> bool {
-        matches!(self.kind, ErrorKind::Tls | ErrorKind::Authentication) && !self.hang_up
+        matches!(self.kind, ErrorKind::Tls | ErrorKind::Authentication) && !self.is_hang_up()
     }
 }
 

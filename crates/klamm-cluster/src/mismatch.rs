@@ -5,6 +5,9 @@
 
 use crate::{Error, ErrorKind, Settings};
 
+/// A forwarded port accepts connections and closes them until its broker listens.
+const STARTING: &str = "Kafka may still be starting";
+
 /// The step of a first conversation at which a broker can hang up.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Step {
@@ -18,16 +21,19 @@ pub(crate) enum Step {
 pub(crate) fn suspect(step: Step, settings: &Settings) -> (ErrorKind, String) {
     let (tls, sasl) = (settings.tls.is_some(), settings.sasl.is_some());
     match step {
-        Step::TlsHandshake => {
-            (ErrorKind::Tls, format!("the listener may not use TLS; {}", advice(false, sasl)))
-        }
-        Step::ApiVersions if tls => (
+        Step::TlsHandshake => (
             ErrorKind::Tls,
-            "the listener may want a client certificate, or another one".to_owned(),
+            format!("{STARTING}, or the listener may not use TLS; {}", advice(false, sasl)),
         ),
-        Step::ApiVersions => {
-            (ErrorKind::Tls, format!("the listener may expect TLS; {}", advice(true, sasl)))
-        }
+        // Kafka sends an alert for these two, so a bare close is more likely a proxy's.
+        Step::ApiVersions if tls => (
+            ErrorKind::Network,
+            format!("{STARTING}, or the listener may want a client certificate, or another one"),
+        ),
+        Step::ApiVersions => (
+            ErrorKind::Network,
+            format!("{STARTING}, or the listener may expect TLS; {}", advice(true, sasl)),
+        ),
         Step::Sasl => (
             ErrorKind::Authentication,
             "the user name or password may be wrong, which a broker before Kafka 1.0 does not say"
@@ -47,13 +53,13 @@ pub(crate) fn is_tls_record(size: [u8; 4]) -> bool {
 
 pub(crate) fn expects_tls(settings: &Settings) -> Error {
     let advice = advice(true, settings.sasl.is_some());
-    Error::new(ErrorKind::Tls, format_args!("the listener expects TLS; {advice}"))
+    Error::foreign(format_args!("the listener expects TLS; {advice}"))
 }
 
 #[cfg(feature = "tls")]
 pub(crate) fn not_tls(settings: &Settings) -> Error {
     let advice = advice(false, settings.sasl.is_some());
-    Error::new(ErrorKind::Tls, format_args!("its answer is not TLS; check the port, or {advice}"))
+    Error::foreign(format_args!("its answer is not TLS; check the port, or {advice}"))
 }
 
 pub(crate) fn not_sasl(settings: &Settings) -> Error {

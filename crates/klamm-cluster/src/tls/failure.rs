@@ -17,9 +17,12 @@ pub(super) fn of_handshake(error: &io::Error, settings: &Settings) -> Error {
         Some(rustls::Error::InvalidMessage(
             InvalidMessage::InvalidContentType | InvalidMessage::UnknownProtocolVersion,
         )) => return mismatch::not_tls(settings),
-        Some(rustls::Error::AlertReceived(alert)) => refusal(*alert, settings)
-            .unwrap_or_else(|| format!("it refused the TLS handshake ({alert:?})")),
-        Some(error) => format!("the TLS handshake failed: {error}"),
+        Some(rustls::Error::AlertReceived(alert)) => match refusal(*alert, settings) {
+            Some(refusal) => refusal,
+            None => return Error::foreign(format_args!("it ended the TLS handshake ({alert:?})")),
+        },
+        Some(rustls::Error::NoCertificatesPresented) => "it showed no certificate".to_owned(),
+        Some(error) => return Error::foreign(format_args!("the TLS handshake failed: {error}")),
     };
     Error::new(ErrorKind::Tls, message)
 }

@@ -41,7 +41,7 @@ async fn tls_without_the_feature_is_an_error_that_names_it() {
 #[tokio::test]
 async fn a_hang_up_is_blamed_on_the_settings_only_until_they_have_worked() {
     for (sasl, hang_up, at_first) in [
-        (None, HangUp::AtOnce, ErrorKind::Tls),
+        (None, HangUp::AtOnce, Network),
         (None, HangUp::At(ApiKey::METADATA), Authentication),
         (Some(plain()), HangUp::At(ApiKey::SASL_HANDSHAKE), Authentication),
         (Some(plain()), HangUp::At(ApiKey::SASL_AUTHENTICATE), Authentication),
@@ -66,10 +66,56 @@ async fn the_same_holds_under_tls() {
     // The alerts close_notify, user_canceled and internal_error.
     let alerts: [&[u8]; 3] =
         [&[21, 3, 3, 0, 2, 1, 0], &[21, 3, 3, 0, 2, 2, 90], &[21, 3, 3, 0, 2, 2, 80]];
-    let silent = [HangUp::AtOnce, HangUp::At(ApiKey::API_VERSIONS)];
-    for hang_up in alerts.map(HangUp::Saying).into_iter().chain(silent) {
+    for hang_up in alerts.map(HangUp::Saying).into_iter().chain([HangUp::AtOnce]) {
         broker.script().hang_up = Some(hang_up);
         assert_fails(connect(broker.socket, ca.trusted(), None).await, ErrorKind::Tls, "closed");
         assert_fails(broker.open(&cluster).await, Network, "closed the connection");
+    }
+}
+
+#[tokio::test]
+async fn a_bare_close_at_first_contact_may_be_a_broker_that_is_starting() {
+    let hang_up = Some(HangUp::At(ApiKey::API_VERSIONS));
+    let socket = Broker::start(Script { hang_up, ..Script::default() }).socket;
+    let words = "still be starting, or the listener may expect TLS; try security.protocol=SSL";
+    assert_fails(connect(socket, None, None).await, Network, words);
+    assert_fails(connect(socket, None, plain()).await, Network, "=SASL_SSL");
+
+    #[cfg(feature = "tls")]
+    {
+        let ca = crate::support::Authority::new("ca");
+        let broker = ca.broker();
+        broker.script().hang_up = hang_up;
+        assert_fails(connect(broker.socket, ca.trusted(), None).await, Network, "be starting");
+    }
+}
+
+#[tokio::test]
+async fn a_strange_answer_is_fatal_only_until_the_cluster_has_answered() {
+    let answers: [&[u8]; 5] = [
+        b"HTTP/1.1 503 Service Unavailable\r\n\r\n",
+        b"\0\0\0\x05hello",
+        // The alert unrecognized_name, a handshake message of no known type, and early data.
+        &[21, 3, 3, 0, 2, 2, 112],
+        &[22, 3, 3, 0, 4, 99, 0, 0, 0],
+        &[23, 3, 3, 0, 1, 0],
+    ];
+    #[cfg(feature = "tls")]
+    let ca = crate::support::Authority::new("ca");
+    for (broker, tls) in [
+        (Broker::start(Script::default()), None),
+        #[cfg(feature = "tls")]
+        (ca.broker(), Some(ca.trusted())),
+    ] {
+        let cluster = connect(broker.socket, tls.clone(), None).await.unwrap();
+        cluster.disconnect().await;
+        for answer in answers {
+            broker.script().hang_up = Some(HangUp::Saying(answer));
+            assert!(!connect(broker.socket, tls.clone(), None).await.unwrap_err().is_retriable());
+            assert_fails(broker.open(&cluster).await, Network, "");
+            assert_fails(cluster.metadata(["orders"]).await, Network, "");
+        }
+        broker.script().hang_up = None;
+        cluster.metadata(["orders"]).await.unwrap();
     }
 }

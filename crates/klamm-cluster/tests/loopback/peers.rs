@@ -48,6 +48,16 @@ async fn other_protocols_are_not_taken_for_kafka() {
     }
 }
 
+#[tokio::test]
+async fn an_error_page_in_the_place_of_a_reply_is_a_network_fault() {
+    let brokers = Brokers::start().unwrap();
+    let cluster = connect(brokers.address(1), None, None).await.unwrap();
+    let mut connection = cluster.open(&address(brokers.address(1))).await.unwrap();
+    brokers.on_next(ApiKey::FETCH).raw_reply(*b"HTTP/1.1 503 Service Unavailable\r\n\r\n");
+    ask(&mut connection, 100).await.unwrap();
+    assert_fails(connection.reply_len(Duration::ZERO).await, ErrorKind::Network, "HTTP");
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_silent_peer_runs_into_the_earlier_of_two_timeouts() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

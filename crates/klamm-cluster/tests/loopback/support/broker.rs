@@ -40,7 +40,6 @@ impl Default for SaslListener {
 pub(crate) enum HangUp {
     AtOnce,
     /// Answers the first bytes with these.
-    #[cfg_attr(not(feature = "tls"), allow(dead_code))]
     Saying(&'static [u8]),
     At(ApiKey),
 }
