@@ -25,5 +25,6 @@ pub use error::{Error, ErrorKind};
 pub use metadata::{Broker, Metadata, Partition, Topic};
 pub use outbox::Outbox;
 pub use sasl::{Sasl, Token, TokenError};
+pub use secret::looks_secret;
 pub use settings::Settings;
 pub use tls::{Pem, Tls, TlsVersion};

@@ -7,7 +7,9 @@ use std::time::{Duration, SystemTime};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
+use super::oauth::OAuthBearer;
 use crate::secret::Secret;
+use crate::{Error, ErrorKind};
 
 /// A bearer token, and the SASL extensions to send with it. `Debug` shows only the extensions' keys.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,6 +37,11 @@ impl Token {
     pub fn extension(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.extensions.insert(key.into(), Secret::new(value));
         self
+    }
+
+    /// Fails if the token or an extension cannot be sent. The error quotes neither.
+    pub fn check(&self) -> Result<(), Error> {
+        OAuthBearer::start(self).map(drop).map_err(|why| Error::new(ErrorKind::Settings, why))
     }
 
     fn unsecured_at(principal: &str, now: Duration, lifetime: Duration) -> Self {

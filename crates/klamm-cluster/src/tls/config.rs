@@ -79,8 +79,13 @@ fn certified_key(
 ) -> Result<CertifiedKey, Error> {
     let bad_chain = |why: &str| identity.chain.unusable("client certificate", why);
     let bad_key = |why: &str| identity.key.unusable("client key", why);
-    let chain = pem::certificates(&identity.chain).map_err(|why| bad_chain(&why))?;
-    let key = key::load(&identity.key, password).map_err(|why| bad_key(&why))?;
+    let mut text = identity.chain.read().map_err(|why| bad_chain(&why))?;
+    let chain = pem::certificates(&text).map_err(|why| bad_chain(&why))?;
+    // One source for both may be a pipe, which can be read only once.
+    if identity.key != identity.chain {
+        text = identity.key.read().map_err(|why| bad_key(&why))?;
+    }
+    let key = key::load(&text, password).map_err(|why| bad_key(&why))?;
     let key = provider.key_provider.load_private_key(key).map_err(|_| {
         bad_key("it is not a key for RSA (2048 to 4096 bits), P-256, P-384 or Ed25519")
     })?;

@@ -3,14 +3,16 @@
 use pkcs8::EncryptedPrivateKeyInfoRef;
 use rustls::pki_types::PrivateKeyDer;
 
-use super::{Pem, pem};
+use super::pem;
 use crate::secret::Secret;
 
 const CONVERT: &str = "convert it with `openssl pkcs8 -topk8 -v2 aes256 -in KEY -out new.key`";
 
-pub(super) fn load(pem: &Pem, password: Option<&Secret>) -> Result<PrivateKeyDer<'static>, String> {
-    let text = pem.read()?;
-    let sections = pem::sections(&text)?;
+pub(super) fn load(
+    text: &str,
+    password: Option<&Secret>,
+) -> Result<PrivateKeyDer<'static>, String> {
+    let sections = pem::sections(text)?;
     let key = sections.iter().find(|section| section.label.ends_with("PRIVATE KEY"));
     let key = key.ok_or("it holds no PEM private key")?;
     if key.body.contains("Proc-Type:") {

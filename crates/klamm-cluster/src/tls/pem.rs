@@ -13,7 +13,7 @@ use rustls::pki_types::CertificateDer;
 
 use super::Pem;
 use super::settings::Source;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, looks_secret};
 
 const BEGIN: &str = "-----BEGIN ";
 /// A system's whole bundle is about 200 KiB. The limit is for a path such as `/dev/zero`.
@@ -42,10 +42,9 @@ pub(super) fn sections(text: &str) -> Result<Vec<Section<'_>>, String> {
     sections.ok_or_else(|| "it has a BEGIN line without an END line".to_owned())
 }
 
-/// The certificates in a file or a text. There is at least one.
-pub(super) fn certificates(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, String> {
-    let text = pem.read()?;
-    let mut sections = sections(&text)?;
+/// The certificates in a text. There is at least one.
+pub(super) fn certificates(text: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+    let mut sections = sections(text)?;
     sections.retain(|section| section.label == "CERTIFICATE");
     if sections.is_empty() {
         return Err("it holds no PEM certificate".to_owned());
@@ -53,15 +52,15 @@ pub(super) fn certificates(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, St
     sections.iter().map(|section| section.decode().map(Into::into)).collect()
 }
 
-/// As [`certificates`], but a folder will do too. Whatever else it holds is skipped.
+/// The certificates in a text, a file or a folder. Whatever else a folder holds is skipped.
 pub(super) fn trusted(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, String> {
     match &pem.0 {
         Source::Path(folder) if folder.is_dir() => {
             let entries = fs::read_dir(folder).map_err(|error| error.to_string())?;
             let files = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file());
-            Ok(files.flat_map(|file| certificates(&Pem::path(file))).flatten().collect())
+            Ok(files.flat_map(|file| certificates(&Pem::path(file).read()?)).flatten().collect())
         }
-        _ => certificates(pem),
+        _ => certificates(&pem.read()?),
     }
 }
 
@@ -88,6 +87,9 @@ impl Pem {
             // It may be a key, pasted into the wrong setting.
             Source::Path(path) if path.to_string_lossy().contains(BEGIN) => {
                 "given as a path that is PEM text".to_owned()
+            }
+            Source::Path(path) if looks_secret(&path.to_string_lossy()) && !path.exists() => {
+                "at a path that is not shown in case it is a secret".to_owned()
             }
             Source::Path(path) => format!("in {}", path.display()),
         };

@@ -36,6 +36,21 @@ async fn a_keystore_holds_both_and_is_read_only_once() {
     broker.open(&cluster).await.unwrap();
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_keystore_may_be_a_pipe() {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+
+    let ca = Authority::new("ca");
+    let (client, (reader, mut writer)) = (ca.issue("client"), std::io::pipe().unwrap());
+    write!(writer, "{}{}", client.key.serialize_pem(), client.certificate.pem()).unwrap();
+    drop(writer);
+    let store = Pem::path(format!("/dev/fd/{}", reader.as_raw_fd()));
+    let tls = ca.trusted().client_certificate(store.clone(), store);
+    connect(ca.mutual_broker().socket, tls, None).await.unwrap();
+}
+
 #[tokio::test]
 async fn an_encrypted_key_needs_its_password() {
     let ca = Authority::new("ca");
@@ -88,6 +103,7 @@ async fn an_unusable_key_is_explained_but_never_shown() {
     for (key, words) in [
         (Pem::text(&foreign), "does not belong"),
         (Pem::path(&foreign), "a path that is PEM text"),
+        (Pem::path(line), "not shown in case it is a secret"),
         (section("RSA PRIVATE KEY", "Proc-Type: 4,ENCRYPTED\n"), "openssl pkcs8 -topk8"),
         (section("ENCRYPTED PRIVATE KEY", ""), "openssl pkcs8 -topk8"),
         (section("PRIVATE KEY", "?"), "not base64"),
