@@ -98,7 +98,7 @@ impl Stream {
     async fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
             Self::Plain(stream) => stream.read(buffer).await,
-            Self::Tls(stream) => stream.read(buffer).await,
+            Self::Tls(stream) => tls::read(stream, buffer).await,
         }
     }
 }

@@ -4,25 +4,36 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use rustls::pki_types::ServerName;
-use tokio::io::BufReader;
+use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
+use super::read_ahead::ReadAhead;
 use super::{config, failure};
 use crate::{Error, ErrorKind, Settings, Tls};
 
-/// rustls asks its socket for 4 KiB at a time, which is four system calls for each record. One more
-/// copy costs less than they do. 64 KiB and more measured slower.
-const READ_AHEAD: usize = 32 << 10;
+pub(crate) type Stream = TlsStream<ReadAhead<TcpStream>>;
 
-pub(crate) type Stream = TlsStream<BufReader<TcpStream>>;
+/// Reads the start of `buffer`, all of which the peer must owe.
+pub(crate) async fn read(stream: &mut Stream, buffer: &mut [u8]) -> io::Result<usize> {
+    stream.get_mut().0.await_bytes(buffer.len());
+    stream.read(buffer).await
+}
 
 /// The certificates and keys, loaded once for all connections.
 pub(crate) struct Client(TlsConnector);
 
 impl Client {
     pub(crate) async fn load(tls: &Tls) -> Result<Self, Error> {
+        if tls.any_certificate {
+            tracing::warn!("TLS certificates are not verified, so anyone can pose as a broker");
+        } else if tls.any_host_name {
+            tracing::warn!(
+                "TLS host names are not verified, so anyone with a certificate from a trusted CA \
+                 can pose as a broker"
+            );
+        }
         let tls = tls.clone();
         let config = tokio::task::spawn_blocking(move || config::load(&tls)).await;
         let config = config.map_err(|error| Error::new(ErrorKind::Settings, error))??;
@@ -37,7 +48,7 @@ impl Client {
     ) -> Result<Stream, Error> {
         let name = ServerName::try_from(host.to_owned())
             .map_err(|_| Error::new(ErrorKind::Tls, "no certificate can have this host name"))?;
-        let stream = self.0.connect(name, BufReader::with_capacity(READ_AHEAD, socket)).await;
+        let stream = self.0.connect(name, ReadAhead::new(socket)).await;
         stream.map_err(|error| failure::of_handshake(&error, settings))
     }
 

@@ -2,11 +2,16 @@
 
 use std::io;
 
+use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 
 use crate::{Error, ErrorKind, Settings, Tls};
 
 pub(crate) type Stream = TcpStream;
+
+pub(crate) async fn read(stream: &mut Stream, buffer: &mut [u8]) -> io::Result<usize> {
+    stream.read(buffer).await
+}
 
 #[derive(Debug)]
 pub(crate) enum Client {}

@@ -11,9 +11,11 @@ mod failure;
 mod key;
 #[cfg(feature = "tls")]
 mod pem;
+#[cfg(feature = "tls")]
+mod read_ahead;
 mod settings;
 #[cfg(feature = "tls")]
 mod verifier;
 
-pub(crate) use client::{Client, Stream};
+pub(crate) use client::{Client, Stream, read};
 pub use settings::{Pem, Tls, TlsVersion};

@@ -42,9 +42,9 @@ fn plain_text_allocates_nothing() {
 fn tls_allocates_about_once_for_each_record() {
     let ca = crate::support::Authority::new("ca");
     assert!(count(&ca.broker(), Some(ca.trusted()), TINY) <= 2.0);
-    // rustls also shrinks and regrows its buffer whenever the socket runs dry between two records.
+    // rustls also shrinks and regrows its buffer, but only at the two ends of a reply.
     let records = (LARGE / (16 << 10)) as f64;
-    assert!(count(&ca.broker(), Some(ca.trusted()), LARGE) <= 2.0 * records);
+    assert!(count(&ca.broker(), Some(ca.trusted()), LARGE) <= records + 16.0);
 }
 
 #[cfg(all(feature = "tls", unix))]
