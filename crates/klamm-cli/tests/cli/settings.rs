@@ -76,6 +76,7 @@ fn a_mistyped_property_does_not_show_its_secret() {
     let cluster = cluster_with(["a"]);
     for flags in [
         "-X hunter2",
+        "-F sasl.password=hunter2",
         "-X sasl.password:hunter2",
         "-X sasl.password:hunter2==",
         "-X sasl.password hunter2",
@@ -85,5 +86,24 @@ fn a_mistyped_property_does_not_show_its_secret() {
         let finished = consume(&cluster, flags).run();
         finished.fails(2, &[]);
         assert!(!finished.stderr.contains("hunter2"), "{}", finished.stderr);
+    }
+}
+
+#[test]
+fn brokers_on_the_command_line_do_not_turn_a_files_tls_off() {
+    let (cluster, file) = (cluster_with(["a"]), file("bootstrap.servers=SSL://127.0.0.1:1"));
+    consume(&cluster, "-e -F").arg(file.path()).run().fails(2, &["set security.protocol"]);
+    assert_eq!(cluster.accepted_connections(), 0);
+}
+
+#[test]
+fn turning_a_tls_check_off_warns_once() {
+    let cluster = cluster_with(["a"]);
+    let (any, host) =
+        ("enable.ssl.certificate.verification=false", "ssl.endpoint.identification.algorithm=");
+    for flags in [any, host, &format!("{any} -X {host}")] {
+        let stderr =
+            consume(&cluster, &format!("-X security.protocol=SSL -X {flags}")).run().stderr;
+        assert_eq!(stderr.matches("are not verified").count(), 1, "{stderr}");
     }
 }

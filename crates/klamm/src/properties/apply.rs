@@ -39,10 +39,11 @@ impl ConsumerBuilder {
                 Key::Refused(group) if group.allows(entry.text()) => {
                     note.ignore(entry, "its value changes nothing");
                 }
-                Key::Refused(group) => return Err(entry.error(group.advice)),
+                Key::Refused(group) => security.refuse(group, entry),
             }
         }
         security.apply(&mut builder, &mut note)?;
+        security.check_replaced(&properties.entries)?;
         note.emit();
         Ok(builder)
     }

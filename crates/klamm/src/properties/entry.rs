@@ -4,6 +4,9 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Arc;
 
+use klamm_cluster::looks_secret;
+
+use super::syntax::Backslash;
 use super::table::{self, Key};
 use super::{HIDDEN, suggest};
 use crate::{Error, ErrorKind};
@@ -16,8 +19,7 @@ pub(super) struct Entry {
     pub(super) name: String,
     pub(super) value: String,
     pub(super) place: Option<Place>,
-    /// Whether the value had a backslash that its author may not have meant as an escape.
-    pub(super) lone_backslash: bool,
+    pub(super) backslash: Backslash,
 }
 
 /// The line on which an entry starts.
@@ -30,12 +32,24 @@ pub(super) struct Place {
 impl Entry {
     pub(super) fn new(name: &str, value: &str) -> Self {
         let (name, value) = (name.trim().to_owned(), value.to_owned());
-        Self { name, value, place: None, lone_backslash: false }
+        Self { name, value, place: None, backslash: Backslash::None }
     }
 
     /// The value without the white space round it.
     pub(super) fn text(&self) -> &str {
         self.value.trim()
+    }
+
+    /// The value as a password, with a warning if the file's syntax took a backslash out of it.
+    pub(super) fn password(&self) -> &str {
+        if let (Some(place), Backslash::Escape | Backslash::Lone) = (&self.place, self.backslash) {
+            tracing::warn!(
+                "{place}: {}: a backslash was read as an escape; if it is part of the password, \
+                 write it twice",
+                self.name
+            );
+        }
+        &self.value
     }
 
     /// An error that names the place and the entry.
@@ -75,6 +89,7 @@ impl Entry {
             Some(Key::Setting(_)) => true,
             _ if table::names().any(|known| known == name) => true,
             _ if name.len() > MAX_SHOWN_BYTES || self.text().is_empty() || hides_secret() => false,
+            _ if looks_secret(name) => false,
             // Without a line number, the name is all that there is to go by.
             _ if self.place.is_none() && name.chars().all(is_word) => true,
             _ => is_dotted || suggest::misspelling(name).is_some(),
@@ -89,7 +104,8 @@ impl Entry {
         let is_public = matches!(table::find(&self.name), Some(Key::Setting(row)) if !row.secret);
         let is_suspect = text.len() > MAX_SHOWN_BYTES
             || text.contains(char::is_control)
-            || table::secret_names().chain(["=", "@", "-----"]).any(|sign| text.contains(sign));
+            || looks_secret(text)
+            || table::secret_names().chain(["@", "-----"]).any(|sign| text.contains(sign));
         (is_public && !is_suspect).then_some(text)
     }
 }

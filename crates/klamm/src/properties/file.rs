@@ -4,10 +4,14 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use klamm_cluster::looks_secret;
+
+use super::table;
 use crate::{Error, ErrorKind};
 
 /// Enough for a system's whole CA bundle inline, several times over.
 const MAX_BYTES: usize = 1 << 20;
+pub(super) const HIDDEN_PATH: &str = "a path that is not shown in case it is a secret";
 const NOT_TEXT: &str = "it is not text; save it as UTF-8";
 
 pub(super) fn read(path: &Path) -> Result<String, Error> {
@@ -17,8 +21,12 @@ pub(super) fn read(path: &Path) -> Result<String, Error> {
         Err(error) => Err(error.to_string()),
     };
     text.map_err(|why| {
-        let message = format!("cannot read the properties in {}: {why}", path.display());
-        Error::new(ErrorKind::Settings, message)
+        // It may be a property, given where a file was expected.
+        let name = path.to_string_lossy();
+        let is_secret =
+            looks_secret(&name) || table::secret_names().any(|it| name.contains(&format!("{it}:")));
+        let shown = if is_secret && !path.exists() { HIDDEN_PATH } else { &name };
+        Error::new(ErrorKind::Settings, format!("cannot read the properties in {shown}: {why}"))
     })
 }
 
@@ -40,7 +48,10 @@ fn decode(bytes: &[u8]) -> Option<String> {
         // Latin-1 is what Java reads and writes.
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => match str::from_utf8(rest) {
             Ok(text) => text.to_owned(),
-            Err(_) => rest.iter().copied().map(char::from).collect(),
+            Err(_) => {
+                let text: String = rest.iter().copied().map(char::from).collect();
+                text.replace("\u{ef}\u{bb}\u{bf}", "\u{feff}")
+            }
         },
     };
     (!text.contains('\0')).then_some(text)

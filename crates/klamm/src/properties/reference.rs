@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::table::{IGNORED, REFUSED, Refused, SECTIONS};
+use super::table::{IGNORED, REFUSED, Refused, SECTIONS, Scope};
 
 const WIDTH: usize = 80;
 const INDENT: &str = "    ";
@@ -33,8 +33,13 @@ impl PropertyReference {
         let row = |names: &str, text: &str| format!("| {} | {text} |", code(names.split(' ')));
         lines.push("### Ignored\n\n| Properties | The note says |\n|---|---|".to_owned());
         lines.extend(IGNORED.iter().map(|group| row(group.names, group.reason)));
-        lines.push("\n### Refused\n\n| Properties | The error says |\n|---|---|".to_owned());
-        lines.extend(REFUSED.iter().map(|group| row(group.names, &refusal(group))));
+        lines.push("\n### Refused\n\n| Properties | When | The error says |".to_owned());
+        lines.push("|---|---|---|".to_owned());
+        lines.extend(
+            REFUSED.iter().map(|group| {
+                row(group.names, &format!("{} | {}", when(group.scope), refusal(group)))
+            }),
+        );
         lines.join("\n") + "\n"
     }
 }
@@ -61,7 +66,7 @@ impl Display for PropertyReference {
         writeln!(f, "\nREFUSED\n")?;
         for group in REFUSED {
             wrap(f, "", group.names)?;
-            wrap(f, INDENT, &refusal(group))?;
+            wrap(f, INDENT, &format!("{}: {}", when(group.scope), refusal(group)))?;
         }
         Ok(())
     }
@@ -69,6 +74,15 @@ impl Display for PropertyReference {
 
 fn code<'a>(words: impl Iterator<Item = &'a str>) -> String {
     words.map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ")
+}
+
+fn when(scope: Scope) -> String {
+    match scope {
+        Scope::Always => "Always".to_owned(),
+        Scope::Tls => "With TLS".to_owned(),
+        Scope::Sasl => "With SASL".to_owned(),
+        Scope::Mechanism(name) => format!("With {name}"),
+    }
 }
 
 fn refusal(group: &Refused) -> String {

@@ -12,7 +12,7 @@ pub(super) fn unknown(entry: &Entry) -> Error {
             "if this continues the line above, a backslash must be that line's last character"
                 .to_owned()
         }
-        None => "remove it, or find its name in the list that `klamm -X list` prints".to_owned(),
+        None => "remove it, or find its name with `klamm consume -X list`".to_owned(),
     };
     match entry.shown_name() {
         Some(name) => entry.unnamed_error(format_args!("unknown property {name}; {advice}")),

@@ -4,44 +4,79 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::entry::{Entry, Place};
+use super::table;
 use crate::Error;
 
 pub(super) const BACKSLASH_HINT: &str = "a backslash starts an escape in a properties file, so \
      write each one twice, or use `/` in a Windows path";
 const SPACE: [char; 3] = [' ', '\t', '\x0c'];
 
+/// The most doubtful backslash that a value had. A doubled one leaves no doubt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Backslash {
+    None,
+    /// A continuation, or an escape that Java writes for printable text.
+    Escape,
+    /// One that its author is unlikely to have meant as an escape.
+    Lone,
+}
+
+/// The text of one entry, joined with its continuations.
+#[derive(Default)]
+struct Line {
+    /// The number of the line on which it starts.
+    start: usize,
+    text: String,
+    is_continued: bool,
+    /// The number of a continuation that reads as a security setting of its own.
+    swallowed: Option<usize>,
+}
+
 pub(super) fn parse(text: &str, file: Option<Arc<Path>>) -> Result<Vec<Entry>, Error> {
-    let entry = |(line, text): (usize, String)| {
-        let place = Place { file: file.clone(), line };
-        let (name, value) = split(&text);
+    let entry = |line: Line| {
+        let place = Place { file: file.clone(), line: line.start };
+        let (name, value) = split(&line.text);
+        // A login module's options can have the names of properties.
+        if let Some(next) = line.swallowed.filter(|_| !name.ends_with("sasl.jaas.config")) {
+            return Err(place.error(format_args!(
+                "a backslash at the end of a line makes the security setting on line {next} part \
+                 of this value; remove the backslash, or write it twice"
+            )));
+        }
         let (Some(name), Some(unescaped)) = (unescape(name), unescape(value)) else {
             return Err(place.error(format_args!("`\\u` gives no character; {BACKSLASH_HINT}")));
         };
         // Kafka trims every value, passwords too, as `String.trim` does.
         let entry = Entry::new(&name, unescaped.trim_matches(|c| c <= ' '));
-        Ok(Entry { place: Some(place), lone_backslash: has_lone_backslash(value), ..entry })
+        Ok(Entry { place: Some(place), backslash: backslash(value, line.is_continued), ..entry })
     };
-    logical_lines(text.trim_start_matches('\u{feff}')).into_iter().map(entry).collect()
+    logical_lines(text).into_iter().map(entry).collect()
 }
 
-/// The lines that hold an entry, joined with their continuations, and the number of each.
-fn logical_lines(text: &str) -> Vec<(usize, String)> {
-    let mut lines = Vec::new();
-    let (mut start, mut joined) = (0, String::new());
+fn logical_lines(text: &str) -> Vec<Line> {
+    let text = text.replace("\r\n", "\n");
     // The empty line at the end completes an entry whose last line is continued.
-    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).chain([""]).enumerate() {
-        let line = line.trim_start_matches(SPACE);
-        if joined.is_empty() {
-            if line.is_empty() || line.starts_with(['#', '!']) {
+    let numbered = (1..).zip(text.split(['\n', '\r']).chain([""]));
+    // A byte order mark is where a file began, even if the one before it had no last line break.
+    let parts =
+        numbered.flat_map(|(number, line)| line.split('\u{feff}').map(move |it| (number, it)));
+    let (mut lines, mut line) = (Vec::new(), Line::default());
+    for (number, part) in parts {
+        let part = part.trim_start_matches(SPACE);
+        if line.text.is_empty() {
+            if part.is_empty() || part.starts_with(['#', '!']) {
                 continue;
             }
-            start = index + 1;
+            line.start = number;
+        } else if table::is_sensitive(split(part.trim_start_matches(['#', '!', ' '])).0) {
+            line.swallowed.get_or_insert(number);
         }
-        joined.push_str(line);
-        if line.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
-            joined.pop();
+        line.text.push_str(part);
+        if part.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
+            line.text.pop();
+            line.is_continued = true;
         } else {
-            lines.push((start, std::mem::take(&mut joined)));
+            lines.push(std::mem::take(&mut line));
         }
     }
     lines
@@ -85,10 +120,16 @@ fn unescape(text: &str) -> Option<String> {
     String::from_utf16(&units).ok()
 }
 
-/// Whether there is an escape that Java would not write for printable text.
-fn has_lone_backslash(value: &str) -> bool {
+fn backslash(value: &str, is_continued: bool) -> Backslash {
     let is_deliberate = |rest: &str| rest.starts_with([':', '=', '#', '!', ' ', 'u']);
-    value.replace("\\\\", "").split('\\').skip(1).any(|rest| !is_deliberate(rest))
+    let singles = value.replace("\\\\", "");
+    if !singles.split('\\').skip(1).all(is_deliberate) {
+        Backslash::Lone
+    } else if is_continued || singles.contains('\\') {
+        Backslash::Escape
+    } else {
+        Backslash::None
+    }
 }
 
 #[cfg(test)]

@@ -36,6 +36,19 @@ fn every_encoding_and_line_ending_gives_the_same_settings() {
 }
 
 #[test]
+fn files_may_be_joined_with_their_byte_order_marks() {
+    let second = "\u{feff}security.protocol=SSL\n\u{feff}# a comment\n".as_bytes();
+    for first in
+        [&b"bootstrap.servers=a\n"[..], b"bootstrap.servers=a", b"bootstrap.servers=a\n#\xe9\n"]
+    {
+        assert_same(
+            load("joined", [first, second].concat()),
+            Consumer::builder("a").tls(Tls::new()),
+        );
+    }
+}
+
+#[test]
 fn an_error_names_the_file_and_the_line_on_which_the_entry_starts() {
     let text = "# a\r\nclient.id=a\\\r\n  b\r\n\r\ncheck.crcs=\\\r\n  yes\r\n";
     let expected = "lines.conf, line 5: check.crcs: expected true or false, not `yes`";

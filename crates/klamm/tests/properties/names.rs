@@ -50,6 +50,7 @@ fn an_unknown_name_is_an_error_with_the_nearest() {
         assert_refused(build(&format!("{name}=1")), &expected);
     }
     assert_refused(build("billing.mode=1"), "unknown property billing.mode; remove it");
+    assert_refused(build("billing.mode=1"), "`klamm consume -X list`");
     assert_refused(from(&Properties::from_iter([("verbose", "1")])), "unknown property verbose;");
 }
 

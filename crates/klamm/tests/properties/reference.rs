@@ -18,7 +18,7 @@ fn settings() -> Vec<(Vec<String>, String)> {
         }
         _ => None,
     };
-    markdown.lines().filter_map(row).collect()
+    markdown.lines().take_while(|line| *line != "### Ignored").filter_map(row).collect()
 }
 
 #[test]

@@ -39,6 +39,10 @@ fn a_file_does_not_give_one_away() {
         // It is in the wrong property.
         "bootstrap.servers=a:hunter2@b:1",
         "ssl.keystore.location=-----BEGIN PRIVATE KEY----- hunter2",
+        "ssl.certificate.location=.\nssl.key.location=MC4CAQAwBQYDK2VwBCIEIhunter2/Qx+Zk3Rb9TnV0pLw/8YcHs5GdJ1mEaU7oXf",
+        "ssl.ca.location=hunter2=",
+        "client.id=a\\\nsasl.password=hunter2",
+        "client.id=a\\\n# sasl.password=hunter2",
         "sasl.jaas.config=hunter2 required;",
         "sasl.jaas.config=MODULE hunter2;",
         "sasl.jaas.config=MODULE required username=a password=\"hunter2;",
@@ -65,6 +69,16 @@ fn nor_does_a_name_that_holds_its_value() {
             assert_hidden(Ok(Properties::from_iter([(name, value)])));
         }
     }
+}
+
+#[test]
+fn nor_does_a_property_in_the_place_of_a_file() {
+    let load = |path| Properties::new().load(path).unwrap_err().to_string();
+    for path in ["sasl.password=hunter2", "sasl.password:hunter2"] {
+        assert!(!load(path).contains(SECRET));
+    }
+    let long = "/Users/Alice/Library/Containers/kafka/secrets/production/client.properties";
+    assert!(load(long).contains(long));
 }
 
 #[test]

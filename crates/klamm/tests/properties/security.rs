@@ -133,3 +133,96 @@ fn versions_are_those_that_both_properties_allow() {
     assert_refused_under_tls("ssl.enabled.protocols=TLSv1.1", "TLSv1.2, TLSv1.3 or both");
     assert_refused_under_tls("ssl.enabled.protocols=TLSv1.3\nssl.protocol=TLSv1.2", "rules");
 }
+
+#[test]
+fn a_leftover_is_refused_only_where_it_could_be_meant() {
+    let (kerberos, oauth) = ("sasl.kerberos.service.name", "sasl.oauthbearer.token.endpoint.url");
+    let plain = format!("security.protocol=SASL_SSL\n{LOGIN}");
+    let jaas = format!(
+        "security.protocol=SASL_SSL\nsasl.jaas.config={PLAIN_MODULE} required username=a password=b;"
+    );
+    let (open, scram) = ("security.protocol=PLAINTEXT", plain.replace("plain", "SCRAM-SHA-256"));
+    for (text, name) in [
+        (&*plain, kerberos),
+        (&jaas, kerberos),
+        (&scram, oauth),
+        (open, kerberos),
+        (open, oauth),
+        (open, "sasl.login.class"),
+        (open, "ssl.cipher.suites"),
+        (open, "ssl.keystore.type"),
+    ] {
+        let expected = build(text).unwrap();
+        assert_same(build(&format!("{text}\n{name}=x")), expected);
+        assert!(warnings()[0].starts_with(&format!("ignoring properties: {name} (")));
+    }
+    for (text, name) in [
+        ("", kerberos),
+        ("sasl.mechanism=PLAIN", kerberos),
+        ("", "ssl.cipher.suites"),
+        ("security.protocol=SASL_SSL", kerberos),
+        ("security.protocol=SASL_SSL", oauth),
+        ("security.protocol=SASL_SSL\nsasl.mechanism=gssapi", kerberos),
+        ("security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER", oauth),
+        (&plain, "ssl.cipher.suites"),
+        (&plain, "sasl.login.class"),
+        (open, "config.providers"),
+    ] {
+        assert_refused(build(&format!("{text}\n{name}=x")), &format!("{name}: klamm"));
+    }
+}
+
+#[test]
+fn other_brokers_do_not_take_a_tls_prefix_away() {
+    let text = "bootstrap.servers=SSL://a\nmetadata.broker.list=broker.example";
+    assert_refused(build(text), "line 2: bootstrap.servers: its prefix asks for TLS");
+    assert_refused(build(text), "set security.protocol");
+    assert_tls(text, Tls::new());
+    assert_same(build(&format!("{text}\nsecurity.protocol=PLAINTEXT")), typed());
+    assert_same(build(&text.replace("list=", "list=SSL://")), typed().tls(Tls::new()));
+}
+
+#[test]
+fn a_stray_backslash_does_not_swallow_a_security_setting() {
+    for first in ["client.id=a", "group.id=", "ssl.truststore.password=a"] {
+        for next in ["security.protocol=SSL", " sasl.password : b", "ssl.crl.location c"] {
+            assert_refused(build(&format!("{first}\\\r\n{next}")), "setting on line 3");
+        }
+    }
+    _ = build("bootstrap.servers=a:1,\\\n  ssl.example:2,\\\n  admin.ssl.example:3").unwrap();
+    _ = build("sasl.jaas.config=a.B required \\\n  ssl.protocol=c;\nsecurity.protocol=SSL")
+        .unwrap();
+}
+
+#[test]
+fn a_password_with_an_escape_gets_a_warning() {
+    let warned = |password: &str| {
+        _ = build(&format!("security.protocol=SASL_SSL\n{LOGIN}{password}")).unwrap();
+        warnings()
+    };
+    let warning = "line 5: sasl.password: a backslash was read as an escape; if it is part of the \
+                   password, write it twice";
+    for escape in [r"\:", r"\=", r"\#", r"\!", r"\ a", r"\u0041", "\\", "\\\n  a"] {
+        assert_eq!(warned(escape), [warning], "{escape}");
+    }
+    assert_eq!(warned(r"\\:=#"), [""; 0]);
+}
+
+#[test]
+fn a_bad_extension_is_found_before_connecting() {
+    let text = "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n\
+                enable.sasl.oauthbearer.unsecure.jwt=true\nsasl.oauthbearer.config=principal=a";
+    for (option, why) in
+        [("extension_a1=b", "key"), ("extension_auth=b", "key"), ("extension_a=", "value")]
+    {
+        assert_refused(
+            build(&format!("{text} {option}")),
+            &format!("config: an extension's {why}"),
+        );
+    }
+}
+
+#[test]
+fn a_quoted_store_type_is_told_only_of_its_quotes() {
+    assert_refused_under_tls("ssl.truststore.type=\"PEM\"", "expected PEM, not `\"PEM\"`; quotes");
+}

@@ -13,10 +13,13 @@ use klamm_cluster::Address;
 
 use self::protocol::Protocol;
 pub(crate) use self::protocol::asks_for_tls;
-pub(super) use self::store::check_store_type;
 use super::entry::{Entry, syntax_hint};
 use super::note::Note;
+use super::table::{self, Action, Key, Refused, Scope};
 use crate::{ConsumerBuilder, Error, ErrorKind};
+
+const NO_TLS: &str = "security.protocol has no TLS";
+const NO_SASL: &str = "security.protocol has no SASL";
 
 /// What an entry is kept as.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +36,8 @@ pub(super) enum Slot {
     KeyStore,
     KeyPassword,
     StorePassword,
+    /// A kind of store that is no file, and so cannot be PEM.
+    StoreType,
     HostNameCheck,
     CertificateCheck,
     Versions,
@@ -47,17 +52,26 @@ pub(super) enum Slot {
 
 #[derive(Default)]
 pub(super) struct Security<'a> {
-    /// At most one for each slot, in the order in which they were given.
+    /// At most one for each setting, in the order in which they were given.
     entries: Vec<(Slot, &'a Entry)>,
+    refused: Vec<(&'static Refused, &'a Entry)>,
 }
 
 impl<'a> Security<'a> {
     pub(super) fn keep(&mut self, slot: Slot, entry: &'a Entry) {
+        if slot == Slot::StoreType && store::is_file_type(entry) {
+            return;
+        }
         // An empty value unsets a property. But an empty protocol is more likely a template that
         // nobody filled in than a wish for plain text, and Java turns the host name check off so.
         if !entry.text().is_empty() || matches!(slot, Slot::Protocol | Slot::HostNameCheck) {
             self.entries.push((slot, entry));
         }
+    }
+
+    /// Keeps an entry that is an error unless the protocol turns out to have no use for it.
+    pub(super) fn refuse(&mut self, group: &'static Refused, entry: &'a Entry) {
+        self.refused.push((group, entry));
     }
 
     pub(super) fn apply(
@@ -71,9 +85,48 @@ impl<'a> Security<'a> {
         })?;
         builder.bootstrap = Ok(addresses(bootstrap)?);
         let protocol = Protocol::choose(self.get(Slot::Protocol), bootstrap)?;
+        self.check_refused(protocol, note)?;
         self.check_unused(protocol, note)?;
         builder.cluster.tls = protocol.tls.then(|| tls::settings(self)).transpose()?;
         builder.cluster.sasl = protocol.sasl.then(|| sasl::settings(self)).transpose()?;
+        Ok(())
+    }
+
+    /// A prefix that asked for TLS must not vanish with the list of brokers that it was in.
+    pub(super) fn check_replaced(&self, all: &[Entry]) -> Result<(), Error> {
+        let is_secure_list = |entry: &Entry| {
+            let Some(Key::Setting(row)) = table::find(&entry.name) else { return false };
+            matches!(row.action, Action::Keep(Slot::Bootstrap)) && asks_for_tls(entry.text())
+        };
+        if self.get(Slot::Protocol).is_some()
+            || self.get(Slot::Bootstrap).is_some_and(is_secure_list)
+        {
+            return Ok(());
+        }
+        all.iter().find(|entry| is_secure_list(entry)).map_or(Ok(()), |replaced| {
+            Err(replaced.error(
+                "its prefix asks for TLS, but the brokers that replace it have no such prefix; set \
+                 security.protocol to SSL or SASL_SSL, or to PLAINTEXT to do without TLS",
+            ))
+        })
+    }
+
+    /// A leftover from another set-up is harmless only if the settings rule that set-up out.
+    fn check_refused(&self, protocol: Protocol, note: &mut Note<'a>) -> Result<(), Error> {
+        let is_named = self.get(Slot::Protocol).is_some();
+        let is_other =
+            |name| sasl::mechanism_name(self).is_some_and(|it| !it.eq_ignore_ascii_case(name));
+        for &(group, entry) in &self.refused {
+            let reason = match group.scope {
+                Scope::Tls if is_named && !protocol.tls => NO_TLS,
+                Scope::Sasl | Scope::Mechanism(_) if is_named && !protocol.sasl => NO_SASL,
+                Scope::Mechanism(name) if protocol.sasl && is_other(name) => {
+                    "for another SASL mechanism"
+                }
+                _ => return Err(entry.error(group.advice)),
+            };
+            note.ignore(entry, reason);
+        }
         Ok(())
     }
 
@@ -82,9 +135,9 @@ impl<'a> Security<'a> {
     fn check_unused(&self, protocol: Protocol, note: &mut Note<'a>) -> Result<(), Error> {
         for (_, entry) in self.entries.iter().filter(|(_, entry)| !entry.text().is_empty()) {
             let (reason, fix) = if !protocol.tls && entry.name.contains("ssl.") {
-                ("security.protocol has no TLS", "SSL, or SASL_SSL to log in as well")
+                (NO_TLS, "SSL, or SASL_SSL to log in as well")
             } else if !protocol.sasl && entry.name.contains("sasl.") {
-                ("security.protocol has no SASL", "SASL_SSL, or SASL_PLAINTEXT to do without TLS")
+                (NO_SASL, "SASL_SSL, or SASL_PLAINTEXT to do without TLS")
             } else {
                 continue;
             };

@@ -2,6 +2,7 @@
 
 use super::jaas::{Jaas, Module};
 use super::{Security, Slot, unsecured};
+use crate::properties::syntax::Backslash;
 use crate::properties::table::KERBEROS;
 use crate::{Error, ErrorKind, Sasl};
 
@@ -33,6 +34,18 @@ pub(super) fn settings(given: &Security<'_>) -> Result<Sasl, Error> {
     }
 }
 
+/// The mechanism that is named or that the login module implies, whether klamm has it or not.
+pub(super) fn mechanism_name<'a>(given: &Security<'a>) -> Option<&'a str> {
+    if let Some(entry) = given.get(Slot::Mechanism) {
+        return Some(entry.text());
+    }
+    match Jaas::parse(given.get(Slot::Jaas)?).ok()?.module {
+        Module::Plain => Some("PLAIN"),
+        Module::OAuthBearer => Some("OAUTHBEARER"),
+        Module::Scram => None,
+    }
+}
+
 fn mechanism(given: &Security<'_>, jaas: Option<&Jaas<'_>>) -> Result<Mechanism, Error> {
     match (given.get(Slot::Mechanism), jaas.map(|jaas| jaas.module)) {
         (Some(entry), _) if entry.text().eq_ignore_ascii_case("GSSAPI") => {
@@ -61,10 +74,10 @@ fn credential(
             value.ok_or_else(|| entry.error(format_args!("PLAIN and SCRAM need {option}=\"...\"")))
         }
         // kcat takes a backslash in its file as it stands, and Java's syntax drops it.
-        (Some((_, entry)), _) if entry.lone_backslash => Err(entry
+        (Some((_, entry)), _) if entry.backslash == Backslash::Lone => Err(entry
             .error("a backslash starts an escape in a properties file, so write each one twice")),
         (Some((_, entry)), _) if slot == Slot::User => Ok(entry.text().to_owned()),
-        (Some((_, entry)), _) => Ok(entry.value.clone()),
+        (Some((_, entry)), _) => Ok(entry.password().to_owned()),
         (None, _) => Err(missing(&format!("a {option}; set sasl.{option} or sasl.jaas.config"))),
     }
 }

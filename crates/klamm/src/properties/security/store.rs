@@ -6,18 +6,23 @@ use std::path::Path;
 use super::Slot;
 use crate::properties::entry::{Entry, syntax_hint};
 use crate::properties::file;
-use crate::properties::syntax::BACKSLASH_HINT;
+use crate::properties::syntax::{BACKSLASH_HINT, Backslash};
 use crate::{Error, Pem};
 
 const BEGIN: &str = "-----BEGIN ";
 const JKS_MAGIC: [[u8; 4]; 2] = [[0xfe, 0xed, 0xfe, 0xed], [0xce; 4]];
 
 /// The file decides, since people leave the type as it was when they convert one.
-pub(in crate::properties) fn check_store_type(entry: &Entry) -> Result<(), Error> {
-    match entry.text().to_ascii_uppercase().as_str() {
-        "" | "PEM" | "JKS" | "JCEKS" | "PKCS12" => Ok(()),
-        _ => Err(entry.bad_value("PEM (export the store's certificates and key to a PEM file)")),
-    }
+pub(super) fn is_file_type(entry: &Entry) -> bool {
+    matches!(entry.text().to_ascii_uppercase().as_str(), "PEM" | "JKS" | "JCEKS" | "PKCS12")
+}
+
+pub(super) fn bad_type(entry: &Entry) -> Error {
+    entry.bad_value(match syntax_hint(entry.text()) {
+        "" => "PEM (export the store's certificates and key to a PEM file)",
+        // The fault is in how it is written, which the error goes on to say.
+        _ => "PEM",
+    })
 }
 
 pub(super) fn pem(slot: Slot, entry: &Entry) -> Result<Pem, Error> {
@@ -25,14 +30,17 @@ pub(super) fn pem(slot: Slot, entry: &Entry) -> Result<Pem, Error> {
         return inline(entry);
     }
     let path = Path::new(entry.text());
-    let shown = entry.shown_value().unwrap_or("FILE");
-    let unreadable = |why| entry.error(format_args!("cannot read {shown}: {why}{}", hint(entry)));
+    let shown = entry.shown_value();
+    let unreadable = |why| {
+        let shown = shown.unwrap_or(file::HIDDEN_PATH);
+        entry.error(format_args!("cannot read {shown}: {why}{}", hint(entry)))
+    };
     // A pipe can be read only once, so that is left to `connect`.
     let is_file = fs::metadata(path).map_err(unreadable)?.is_file();
     if is_file && matches!(slot, Slot::TrustStore | Slot::KeyStore) {
         let bytes = file::head(path).map_err(unreadable)?;
         if !String::from_utf8_lossy(&bytes).contains(BEGIN) {
-            return Err(entry.error(conversion(shown, &bytes)));
+            return Err(entry.error(conversion(shown.unwrap_or("FILE"), &bytes)));
         }
     }
     Ok(Pem::path(path))
@@ -54,7 +62,7 @@ fn hint(entry: &Entry) -> String {
     if entry.value.contains(BEGIN) {
         "; this takes a path, and PEM text goes in ssl.ca.pem, ssl.certificate.pem or ssl.key.pem"
             .to_owned()
-    } else if entry.lone_backslash {
+    } else if entry.backslash == Backslash::Lone {
         format!("; {BACKSLASH_HINT}")
     } else {
         syntax_hint(entry.text()).to_owned()

@@ -4,6 +4,9 @@ use super::{Security, Slot, store};
 use crate::{Error, Tls, TlsVersion};
 
 pub(super) fn settings(given: &Security<'_>) -> Result<Tls, Error> {
+    if let Some(entry) = given.get(Slot::StoreType) {
+        return Err(store::bad_type(entry));
+    }
     let mut tls = Tls::new();
     match given.last(&[Slot::TrustFile, Slot::TrustStore, Slot::TrustText]) {
         Some((Slot::TrustFile, entry)) if entry.text() == "probe" => {}
@@ -44,7 +47,7 @@ fn with_identity(tls: Tls, given: &Security<'_>) -> Result<Tls, Error> {
         }
     };
     Ok(match given.get(Slot::KeyPassword).or(given.get(Slot::StorePassword)) {
-        Some(password) => tls.key_password(&password.value),
+        Some(password) => tls.key_password(password.password()),
         None => tls,
     })
 }

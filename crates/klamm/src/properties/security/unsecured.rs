@@ -76,12 +76,14 @@ impl Dialect {
             return Err(entry.error(format_args!("it needs {}=NAME", self.principal)));
         }
         let principal = principal.to_owned();
-        // A new token each time, since a consumer can outlive one.
-        Ok(Sasl::oauth_bearer(move || {
+        let token = move || {
             let token = Token::unsecured(&principal, lifetime);
             let extend =
                 |token: Token, (key, value): &(String, String)| token.extension(key, value);
-            future::ready(Ok(extensions.iter().fold(token, extend)))
-        }))
+            extensions.iter().fold(token, extend)
+        };
+        token().check().map_err(|why| entry.error(why))?;
+        // A new token each time, since a consumer can outlive one.
+        Ok(Sasl::oauth_bearer(move || future::ready(Ok(token()))))
     }
 }

@@ -7,7 +7,7 @@ mod settings;
 use std::sync::LazyLock;
 
 pub(super) use self::ignored::{IGNORED, Ignored};
-pub(super) use self::refused::{KERBEROS, OIDC, REFUSED, Refused};
+pub(super) use self::refused::{KERBEROS, OIDC, REFUSED, Refused, Scope};
 pub(super) use self::settings::SECTIONS;
 use super::entry::Entry;
 use super::security::Slot;
@@ -124,6 +124,16 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 pub(super) fn secret_names() -> impl Iterator<Item = &'static str> {
     let endings = [".password", ".passphrase", ".secret", ".user.info", ".auth.token"];
     rows().filter(|row| row.secret).flat_map(Row::names).chain(endings)
+}
+
+/// Whether `name` is known, and is a secret or bears on security.
+pub(super) fn is_sensitive(name: &str) -> bool {
+    match find(name) {
+        Some(Key::Setting(row)) => matches!(row.action, Action::Keep(_)),
+        Some(Key::Ignored(_)) => secret_names().any(|ending| name.ends_with(ending)),
+        Some(Key::Refused(_)) => true,
+        None => false,
+    }
 }
 
 fn rows() -> impl Iterator<Item = &'static Row> {

@@ -8,11 +8,21 @@ pub(in crate::properties) const OIDC: &str = "klamm does not get or check OAuth 
     Sasl::oauth_bearer to the builder";
 
 pub(in crate::properties) struct Refused {
+    pub(in crate::properties) scope: Scope,
     pub(in crate::properties) advice: &'static str,
     /// Separated by spaces. A `*` at the end of one stands for anything.
     pub(in crate::properties) names: &'static str,
     /// The values that ask for nothing but what klamm does anyway.
     pub(in crate::properties) harmless: &'static [&'static str],
+}
+
+/// What must be in use for a group to ask for anything.
+#[derive(Clone, Copy)]
+pub(in crate::properties) enum Scope {
+    Always,
+    Tls,
+    Sasl,
+    Mechanism(&'static str),
 }
 
 impl Refused {
@@ -22,9 +32,20 @@ impl Refused {
 }
 
 pub(in crate::properties) const REFUSED: &[Refused] = &[
-    Refused { advice: KERBEROS, names: "sasl.kerberos.*", harmless: &[] },
-    Refused { advice: OIDC, names: "sasl.oauthbearer.method", harmless: &["default"] },
     Refused {
+        scope: Scope::Mechanism("GSSAPI"),
+        advice: KERBEROS,
+        names: "sasl.kerberos.*",
+        harmless: &[],
+    },
+    Refused {
+        scope: Scope::Mechanism("OAUTHBEARER"),
+        advice: OIDC,
+        names: "sasl.oauthbearer.method",
+        harmless: &["default"],
+    },
+    Refused {
+        scope: Scope::Mechanism("OAUTHBEARER"),
         advice: OIDC,
         names: "sasl.oauthbearer.token.endpoint.url sasl.oauthbearer.client.* \
             sasl.oauthbearer.scope sasl.oauthbearer.extensions sasl.oauthbearer.grant.type \
@@ -36,6 +57,7 @@ pub(in crate::properties) const REFUSED: &[Refused] = &[
         harmless: &[],
     },
     Refused {
+        scope: Scope::Sasl,
         advice: "klamm cannot run a Java login class, such as those for AWS IAM and OIDC; use \
             SCRAM, PLAIN or a client certificate, or in a program set security.protocol=SSL and \
             give Sasl::oauth_bearer to the builder",
@@ -44,18 +66,21 @@ pub(in crate::properties) const REFUSED: &[Refused] = &[
         harmless: &[],
     },
     Refused {
+        scope: Scope::Tls,
         advice: "klamm does not check revocation lists; remove this if it is enough to trust \
             the CA",
         names: "ssl.crl.location",
         harmless: &[],
     },
     Refused {
+        scope: Scope::Tls,
         advice: "klamm always offers the same modern ciphers (ECDHE with AES-GCM or ChaCha20); \
             remove this, and restrict them on the broker",
         names: "ssl.cipher.suites ssl.curves.list ssl.sigalgs.list",
         harmless: &[],
     },
     Refused {
+        scope: Scope::Tls,
         advice: "klamm's TLS is rustls, which takes no Java or OpenSSL provider, engine or \
             callback; remove this, and give certificates and keys as PEM",
         names: "security.providers ssl.provider ssl.providers ssl.engine.factory.class \
@@ -65,12 +90,14 @@ pub(in crate::properties) const REFUSED: &[Refused] = &[
         harmless: &["default", "dynamic", "PKIX", "SunX509"],
     },
     Refused {
+        scope: Scope::Tls,
         advice: "klamm cannot choose among Windows certificate stores; export the CAs as PEM, \
             and set ssl.ca.location",
         names: "ssl.ca.certificate.stores",
         harmless: &["Root"],
     },
     Refused {
+        scope: Scope::Always,
         advice: "klamm does not expand variables, and would take one for the password itself; \
             remove this, and write the values in place",
         names: "config.providers config.providers.*",

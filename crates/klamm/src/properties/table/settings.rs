@@ -4,7 +4,7 @@ use super::Action::{Keep, Set};
 use super::{Row, Section};
 use crate::IsolationLevel::{ReadCommitted, ReadUncommitted};
 use crate::properties::reset;
-use crate::properties::security::{Slot, check_store_type};
+use crate::properties::security::Slot;
 use crate::properties::value::MAX_WIRE_BYTES;
 
 pub(in crate::properties) const SECTIONS: &[Section] = &[
@@ -160,10 +160,10 @@ const TLS: &[Row] = &[
     Row::new("ssl.keystore.password", Keep(Slot::StorePassword))
         .secret()
         .about("Stands in for `ssl.key.password` if that is not set"),
-    Row::new("ssl.truststore.type", Set(|_, e| check_store_type(e)))
+    Row::new("ssl.truststore.type", Keep(Slot::StoreType))
         .default("PEM")
         .about("`JKS` and `PKCS12` pass too, as long as the file itself is PEM"),
-    Row::new("ssl.keystore.type", Set(|_, e| check_store_type(e)))
+    Row::new("ssl.keystore.type", Keep(Slot::StoreType))
         .default("PEM")
         .about("As `ssl.truststore.type`"),
     Row::new("ssl.endpoint.identification.algorithm", Keep(Slot::HostNameCheck))
