@@ -6,13 +6,14 @@
 use std::task::{Poll, Waker};
 use std::time::Instant;
 
-use klamm_chunk::{Chunk, RecordSet, TopicPartition};
+use klamm_chunk::{Chunk, LeaderEpoch, Offset, RecordSet, TopicPartition};
 use klamm_protocol::IsolationLevel;
 
+use super::Fetcher;
 use super::inbox::{Entry, FrameId};
 use super::partition::{Partition, Phase, Ticket};
+use super::seat::Seat;
 use super::topics::Key;
-use super::{Fetcher, Sleeper};
 use crate::{Error, ErrorKind, Event};
 
 /// Who reads: the client itself, or the stream of one partition.
@@ -28,12 +29,7 @@ impl Reader {
 #[derive(Debug)]
 pub(super) struct Stream {
     serial: u64,
-    pub(super) reader: Sleeper,
-    pub(super) polled_at: Instant,
-    /// Whether its records were dropped to free memory. They are fetched again when it next polls.
-    pub(super) dormant: bool,
-    /// Whether it has records but no memory to decode them in.
-    pub(super) blocked: bool,
+    pub(super) seat: Seat,
     pub(super) failure: Option<Error>,
     /// Whether it has made room for a fetch since it last polled.
     made_room: bool,
@@ -70,7 +66,7 @@ impl Fetcher {
         let next = match reader.0 {
             _ if self.closed => Next::Ready(Err(Error::closed())),
             Some((key, serial)) => self.poll_stream(key, serial, waker, now),
-            None => self.poll_inbox(waker),
+            None => self.poll_inbox(waker, now),
         };
         let next = match next {
             Next::Wait => self.memory_held(now).map_or(Next::Wait, |error| Next::Ready(Err(error))),
@@ -90,10 +86,19 @@ impl Fetcher {
     ) -> Option<Poll<Result<Chunk, Error>>> {
         let Work { set, key, ticket, frame } = work;
         let partition = self.partitions.get_mut(&key).filter(|it| it.ticket == ticket)?;
-        partition.checked_out = false;
-        if set.position() > partition.delivered {
-            (partition.delivered, partition.delivered_epoch) = (set.position(), set.leader_epoch());
+        // Another thread paused it meanwhile, and may already have taken note of its position.
+        if partition.paused {
+            partition.rewind(&mut self.context);
+            return None;
         }
+        partition.checked_out = false;
+        if let Poll::Ready(Ok(Some(chunk))) = &decoded
+            && let Some(last) = chunk.iter().next_back()
+        {
+            partition.advance(last.offset().next(), chunk.position().leader_epoch());
+        }
+        // Past the last record there may be markers and aborted data, of a later epoch too.
+        partition.advance(set.position(), set.leader_epoch());
         let mut used_up = true;
         if let Poll::Ready(Err(_)) = decoded {
             partition.rewind(&mut self.context);
@@ -110,19 +115,21 @@ impl Fetcher {
         let result = match decoded {
             Poll::Ready(result) => result.map_err(Error::from).transpose()?,
             Poll::Pending => {
-                let (reader, blocked) = match &mut partition.stream {
-                    Some(stream) => (&mut stream.reader, &mut stream.blocked),
-                    None => (&mut self.inbox.reader, &mut self.inbox.blocked),
-                };
-                reader.register(waker);
-                *blocked = true;
+                let seat =
+                    partition.stream.as_mut().map_or(&mut self.inbox.seat, |it| &mut it.seat);
+                seat.waker.register(waker);
+                seat.blocked = true;
                 self.shed(now);
                 let Some(error) = self.memory_held(now) else { return Some(Poll::Pending) };
                 Err(error)
             }
         };
         match &result {
-            Ok(chunk) => self.context.counters.records += chunk.len() as u64,
+            Ok(chunk) => {
+                self.context.counters.records += chunk.len() as u64;
+                // A budget that is full whenever it is looked at can still be turning over.
+                self.starvation = None;
+            }
             Err(_) => self.context.counters.errors += 1,
         }
         Some(Poll::Ready(result))
@@ -140,15 +147,7 @@ impl Fetcher {
                 "it already has a stream",
             ));
         }
-        partition.stream = Some(Stream {
-            serial,
-            reader: Sleeper::default(),
-            polled_at: now,
-            dormant: false,
-            blocked: false,
-            failure,
-            made_room: false,
-        });
+        partition.stream = Some(Stream { serial, seat: Seat::new(now), failure, made_room: false });
         self.touch(key);
         Ok(Reader(Some((key, serial))))
     }
@@ -159,7 +158,7 @@ impl Fetcher {
         let Some(partition) = self.partitions.get_mut(&key) else { return };
         if partition.stream.take_if(|stream| stream.serial == serial).is_some() {
             // Its queued sets have no visits of their own, and a flag that is up may be too old.
-            partition.flagged = false;
+            (partition.flagged, partition.dormant) = (false, false);
             self.touch(key);
         }
     }
@@ -171,16 +170,20 @@ impl Fetcher {
         }
         for stream in self.partitions.values_mut().filter_map(|it| it.stream.as_mut()) {
             stream.failure = Some(error.clone());
-            stream.reader.wake();
+            stream.seat.waker.wake();
         }
         self.inbox.entries.retain(|entry| !matches!(entry, Entry::Failure(_)));
         self.inbox.push(Entry::Failure(error.clone()));
         self.failure = Some(error);
     }
 
-    fn poll_inbox(&mut self, waker: &Waker) -> Next {
+    fn poll_inbox(&mut self, waker: &Waker, now: Instant) -> Next {
         let isolation = self.context.settings.isolation_level;
-        self.inbox.blocked = false;
+        self.inbox.seat.polled(now);
+        if std::mem::take(&mut self.inbox.has_dormant) {
+            self.partitions.values_mut().for_each(|it| it.dormant &= it.stream.is_some());
+            self.links.values_mut().for_each(|link| _ = link.waker.wake());
+        }
         while let Some(entry) = self.inbox.entries.pop_front() {
             match entry {
                 Entry::Visit { key, frame, clears_flag } => {
@@ -204,7 +207,7 @@ impl Fetcher {
         if self.partitions.values().all(|partition| partition.phase == Phase::Finished) {
             return Next::Done;
         }
-        self.inbox.reader.register(waker);
+        self.inbox.seat.waker.register(waker);
         Next::Wait
     }
 
@@ -214,8 +217,8 @@ impl Fetcher {
         let Some(stream) = partition.stream.as_mut().filter(|it| it.serial == serial) else {
             return Next::Done;
         };
-        (stream.polled_at, stream.blocked) = (now, false);
-        if std::mem::take(&mut stream.dormant) {
+        stream.seat.polled(now);
+        if std::mem::take(&mut partition.dormant) {
             self.touch(key);
             return Next::Yield;
         }
@@ -229,7 +232,7 @@ impl Fetcher {
             Some(next) => self.taken(key, next),
             None if partition.phase == Phase::Finished => Next::Done,
             None => {
-                partition.stream.iter_mut().for_each(|stream| stream.reader.register(waker));
+                partition.stream.iter_mut().for_each(|stream| stream.seat.waker.register(waker));
                 Next::Wait
             }
         }
@@ -239,7 +242,7 @@ impl Fetcher {
         match next {
             // A notice holds its partition's requests back.
             Next::Ready(Err(_) | Ok(Event::Reset { .. })) => self.touch(key),
-            Next::Ready(Ok(Event::Finished { .. })) => _ = self.inbox.reader.wake(),
+            Next::Ready(Ok(Event::Finished { .. })) => _ = self.inbox.seat.waker.wake(),
             _ => {}
         }
         next
@@ -257,6 +260,14 @@ impl Partition {
     /// Whether [`take`](Self::take) has something that is not a record set.
     pub(super) fn has_news(&self, isolation: IsolationLevel) -> bool {
         self.notice.is_some() || self.is_at_new_end(isolation) || self.is_at_stop()
+    }
+
+    /// Moves the position over batches of one epoch.
+    fn advance(&mut self, to: Offset, epoch: Option<LeaderEpoch>) {
+        if to > self.delivered {
+            self.trail.extend(epoch, self.delivered);
+            self.delivered = to;
+        }
     }
 
     /// The next thing to deliver, leaving record sets that came after `frame`.
@@ -294,7 +305,7 @@ impl Partition {
     }
 
     fn is_at_stop(&self) -> bool {
-        matches!(self.phase, Phase::Fetching | Phase::Validating)
+        matches!(self.phase, Phase::Fetching | Phase::Validating { .. })
             && self.depth() == 0
             && self.until.is_reached_by(self.delivered)
     }

@@ -96,7 +96,6 @@ impl Fetcher {
     fn pick_members(&mut self, id: LinkId, now: Instant) -> Duration {
         let mut wait = self.context.settings.fetch_max_wait.max(Duration::from_millis(1));
         let Some(link) = self.links.get_mut(&id.broker()) else { return wait };
-        let mut suspect = None;
         link.asked.clear();
         for key in &link.keys {
             let Some(partition) = self.partitions.get_mut(key) else { continue };
@@ -104,9 +103,8 @@ impl Fetcher {
                 Want::Fetch => {
                     (partition.held_since, partition.drain_first) = (None, false);
                     link.asked.push(Member::of(*key, partition));
-                    suspect = suspect.or(partition.suspect.then(|| link.asked.len() - 1));
                     // The first answer says where the end is, even of an empty partition.
-                    if !partition.probed || partition.suspect {
+                    if !partition.probed || partition.solo {
                         wait = Duration::ZERO;
                     }
                 }
@@ -116,9 +114,15 @@ impl Fetcher {
                 _ => {}
             }
         }
-        if let Some(place) = suspect {
-            link.asked.swap(0, place);
-            link.asked.truncate(1);
+        // Those that go alone take turns, with each other and with the rest, since some fail every time.
+        let is_solo = |key: &Key| self.partitions[key].solo;
+        let mut solos = link.asked.iter().map(|member| member.key).filter(is_solo);
+        let next = solos.clone().find(|key| Some(*key) > link.last_solo);
+        let all_solo = link.asked.iter().all(|member| is_solo(&member.key));
+        link.last_solo = next.or(solos.next().filter(|_| all_solo));
+        match link.last_solo {
+            Some(solo) => link.asked.retain(|member| member.key == solo),
+            None => link.asked.retain(|member| !is_solo(&member.key)),
         }
         wait
     }

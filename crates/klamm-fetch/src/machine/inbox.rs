@@ -3,12 +3,13 @@
 //! It is the order of arrival, so replies are used up, and their buffers freed, oldest first.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use klamm_chunk::TopicPartition;
 
-use super::Sleeper;
 use super::link::LinkId;
 use super::partition::Partition;
+use super::seat::Seat;
 use super::topics::Key;
 use crate::Error;
 
@@ -35,16 +36,21 @@ pub(super) enum Entry {
     Failure(Error),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Inbox {
     pub(super) entries: VecDeque<Entry>,
-    pub(super) reader: Sleeper,
-    /// Whether the reader has records but no memory to decode them in.
-    pub(super) blocked: bool,
+    pub(super) seat: Seat,
+    /// Whether any of the reader's partitions may be dormant.
+    pub(super) has_dormant: bool,
     newest: FrameId,
 }
 
 impl Inbox {
+    pub(super) fn new(now: Instant) -> Self {
+        let (entries, newest) = (VecDeque::new(), FrameId::default());
+        Self { entries, seat: Seat::new(now), has_dormant: false, newest }
+    }
+
     pub(super) fn next_frame(&mut self) -> FrameId {
         self.newest.0 += 1;
         self.newest
@@ -52,24 +58,24 @@ impl Inbox {
 
     pub(super) fn push(&mut self, entry: Entry) {
         self.entries.push_back(entry);
-        self.reader.wake();
+        self.seat.waker.wake();
     }
 
     /// Has the partition's reader, whoever that is, look at it.
     pub(super) fn notify(&mut self, key: Key, partition: &mut Partition) {
         if let Some(stream) = &mut partition.stream {
-            stream.reader.wake();
+            stream.seat.waker.wake();
         } else if !std::mem::replace(&mut partition.flagged, true) {
             self.push(Entry::Visit { key, frame: self.newest, clears_flag: true });
         } else {
-            self.reader.wake();
+            self.seat.waker.wake();
         }
     }
 
     /// Tells the partition's reader of a record set from the newest reply.
     pub(super) fn announce(&mut self, key: Key, partition: &mut Partition) {
         match &mut partition.stream {
-            Some(stream) => _ = stream.reader.wake(),
+            Some(stream) => _ = stream.seat.waker.wake(),
             None => self.push(Entry::Visit { key, frame: self.newest, clears_flag: false }),
         }
     }

@@ -21,6 +21,8 @@ const MAX_QUEUED_FRAMES: usize = 2;
 const MAX_THROTTLE: Duration = Duration::from_secs(300);
 /// How soon a broker is dialled again after an error that went to the application.
 const REDIAL_AFTER_FAILURE: Duration = Duration::from_secs(1);
+/// The fault of a partition that was asked for and not answered.
+pub(super) const LEFT_OUT: &str = "the broker's reply left it out";
 
 /// One broker at one address. If the address changes, or the broker falls out of use, the id dies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +52,8 @@ pub(super) struct Link {
     pub(super) draft: Draft,
     /// The partition that goes first in the next full fetch.
     pub(super) first: Option<Key>,
+    /// The partition of the last fetch, if it was fetched alone.
+    pub(super) last_solo: Option<Key>,
     /// Replies in the inbox.
     pub(super) queued_frames: usize,
     /// Whether a reply is left in the socket for want of budget.
@@ -205,7 +209,7 @@ impl Fetcher {
         let asked = &self.links[&id.broker].asked;
         for member in asked {
             let Some(partition) = self.partitions.get_mut(&member.key) else { continue };
-            partition.suspect = true;
+            partition.solo = true;
             if asked.len() == 1 && partition.ticket == member.ticket {
                 partition.surface(ErrorKind::TooLarge, error, now);
                 self.inbox.notify(member.key, partition);
@@ -291,6 +295,7 @@ impl Link {
             session: Session::default(),
             draft: Draft::default(),
             first: None,
+            last_solo: None,
             queued_frames: 0,
             awaits_memory: false,
             not_before: None,

@@ -20,9 +20,11 @@ mod partition;
 mod refresh;
 mod reply;
 mod route;
+mod seat;
 mod session;
 mod steer;
 mod topics;
+mod trail;
 mod upkeep;
 
 use std::collections::BTreeMap;
@@ -93,7 +95,7 @@ impl Fetcher {
             addresses: BTreeMap::new(),
             links: BTreeMap::new(),
             broker_nags: BTreeMap::new(),
-            inbox: Inbox::default(),
+            inbox: Inbox::new(now),
             refresh: Refresh::new(now),
             failure: None,
             starvation: None,

@@ -11,7 +11,7 @@ use klamm_protocol::offset_for_leader_epoch::{
 use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, VersionRange, decode_response};
 
 use super::context::Context;
-use super::link::{Kind, LinkId};
+use super::link::{Kind, LEFT_OUT, LinkId};
 use super::partition::{Partition, Phase, Want};
 use super::session::Member;
 use super::{Fetcher, saturate};
@@ -84,7 +84,7 @@ impl Fetcher {
         }
         for key in &self.links[&id.broker()].keys {
             if let Some(partition) = self.partitions.get_mut(key)
-                && partition.phase == Phase::Validating
+                && let Phase::Validating { .. } = partition.phase
             {
                 partition.phase = Phase::Fetching;
             }
@@ -101,10 +101,11 @@ impl Fetcher {
     ) -> Result<Duration, LinkError> {
         let version = outbox.version::<OffsetForLeaderEpochRequest>(EPOCHS)?;
         let topics = self.ask(id, (Kind::Validation, version), |member, partition| {
+            let Phase::Validating { epoch, .. } = partition.phase else { return None };
             let entry = OffsetForLeaderPartition::default()
                 .partition(member.key.partition)
                 .current_leader_epoch(member.leader_epoch.unwrap_or(LeaderEpoch::NONE))
-                .leader_epoch(partition.delivered_epoch.unwrap_or(LeaderEpoch::NONE));
+                .leader_epoch(epoch);
             (partition.want(now) == Want::Validation).then_some(entry)
         });
         let topic =
@@ -127,9 +128,7 @@ impl Fetcher {
             topic.partitions.iter().map(|answer| (&*topic.topic, answer.partition, answer))
         });
         self.answer(id, answers, now, |partition, answer, context| {
-            if partition.phase == Phase::Validating {
-                partition.validate(answer, now, context);
-            }
+            partition.validate(answer, now, context);
         });
         Ok(())
     }
@@ -184,7 +183,7 @@ impl Fetcher {
         for member in &link.asked {
             let Some(partition) = self.partitions.get_mut(&member.key) else { continue };
             if !member.answered && link.is_current(member, partition) {
-                partition.retry("the broker's reply left it out", now, &mut self.context);
+                partition.retry(LEFT_OUT, now, &mut self.context);
             }
             if partition.has_news(self.context.settings.isolation_level) {
                 self.inbox.notify(member.key, partition);
@@ -195,18 +194,29 @@ impl Fetcher {
 
 impl Partition {
     fn validate(&mut self, answer: &EpochEndOffset, now: Instant, context: &mut Context) {
+        let Phase::Validating { epoch: asked, limit } = self.phase else { return };
         if !answer.error_code.is_ok() {
             return self.handle_error(answer.error_code, now, context);
         }
-        let end = answer.end_offset.known().filter(|_| answer.leader_epoch.known().is_some());
-        if end >= Some(self.delivered) {
+        let Some((epoch, end)) = answer.leader_epoch.known().zip(answer.end_offset.known()) else {
+            return self.lose_position(ResetCause::Truncated, None, now, context);
+        };
+        let end = self.trail.agrees_up_to(epoch, end.min(limit));
+        if end >= self.delivered {
             (self.phase, self.failures) = (Phase::Fetching, 0);
             return;
         }
-        self.lose_position(ResetCause::Truncated, end, now, context);
-        if end.is_some() && self.phase == Phase::Fetching {
+        let mut kept = self.trail.before(end);
+        // The leader has an epoch that we never saw, and it may have begun within ours (KIP-279).
+        if let Some(ours) = kept.last_epoch().filter(|ours| *ours < epoch.min(asked)) {
+            self.phase = Phase::Validating { epoch: ours, limit: end };
+            return;
+        }
+        self.lose_position(ResetCause::Truncated, Some(end), now, context);
+        if self.phase == Phase::Fetching {
             // A second election may cut the log further still.
-            self.delivered_epoch = Some(answer.leader_epoch);
+            kept.extend(Some(epoch), end);
+            self.trail = kept;
         }
     }
 }

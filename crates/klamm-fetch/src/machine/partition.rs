@@ -12,6 +12,7 @@ use super::deliver::Stream;
 use super::inbox::FrameId;
 use super::lookup::{Lookup, Place};
 use super::route::{Change, Route};
+use super::trail::Trail;
 use crate::{Error, ErrorKind, Event, PartitionStatus, ResetCause, Start, Stop, Watermarks};
 
 /// One record set being read and one behind it keep a reader busy while the next is fetched.
@@ -29,12 +30,14 @@ pub(super) struct Partition {
     pub(super) until: Place,
     /// Where the next fetch starts.
     pub(super) fetched: Offset,
-    /// Where the application stands, and the epoch of the batch before that.
+    /// Where the application stands.
     pub(super) delivered: Offset,
-    pub(super) delivered_epoch: Option<LeaderEpoch>,
+    pub(super) trail: Trail,
     pub(super) route: Route,
     pub(super) watermarks: Option<Watermarks>,
     pub(super) paused: bool,
+    /// Whether its records were dropped to free memory. They are fetched when its reader next polls.
+    pub(super) dormant: bool,
     pub(super) stream: Option<Stream>,
 
     /// News that goes out before `queue`. Nothing is requested until it has been read.
@@ -55,8 +58,11 @@ pub(super) struct Partition {
     pub(super) probed: bool,
     /// Whether something lies ahead that has to wait until `queue` is delivered.
     pub(super) drain_first: bool,
-    /// Whether it was part of a reply that was too large, and is fetched alone to find out why.
-    pub(super) suspect: bool,
+    /// Whether it is to be fetched alone: to learn if it is what made a reply too large, or because
+    /// it finds no room in the replies that it shares.
+    pub(super) solo: bool,
+    /// The replies in a row that had records for others and none for it, though it is behind.
+    pub(super) passed_over: usize,
     pub(super) held_since: Option<Instant>,
     pub(super) failures: u32,
     not_before: Option<Instant>,
@@ -69,8 +75,12 @@ pub(super) struct Ticket(u64);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Phase {
     Locating(Lookup),
-    /// Checking that a new leader's log still leads up to the position.
-    Validating,
+    /// Checking that a new leader's log still leads up to the position, by asking where `epoch` ends.
+    /// Earlier answers may have ruled out what lies past `limit`.
+    Validating {
+        epoch: LeaderEpoch,
+        limit: Offset,
+    },
     Fetching,
     /// Waiting for a seek, since the position is lost and the policy is to fail.
     Halted(Error),
@@ -101,10 +111,11 @@ impl Partition {
             until: Place::of_stop(Stop::Never),
             fetched: Offset(0),
             delivered: Offset(0),
-            delivered_epoch: None,
+            trail: Trail::default(),
             route: Route::default(),
             watermarks: None,
             paused: false,
+            dormant: false,
             stream: None,
             notice: None,
             queue: VecDeque::with_capacity(MAX_QUEUED_SETS),
@@ -115,7 +126,8 @@ impl Partition {
             beginning: None,
             probed: false,
             drain_first: false,
-            suspect: false,
+            solo: false,
+            passed_over: 0,
             held_since: None,
             failures: 0,
             not_before: None,
@@ -126,8 +138,8 @@ impl Partition {
         let want = match (&self.phase, self.lookup()) {
             (Phase::Halted(_) | Phase::Finished, _) => return Want::Nothing,
             (_, Some(lookup)) => Want::Lookup(lookup),
-            (Phase::Validating, _) => Want::Validation,
-            _ if self.until.is_reached_by(self.fetched) || self.is_resting() => {
+            (Phase::Validating { .. }, _) => Want::Validation,
+            _ if self.until.is_reached_by(self.fetched) || self.paused || self.dormant => {
                 return Want::Nothing;
             }
             _ => Want::Fetch,
@@ -229,7 +241,12 @@ impl Partition {
             self.rewind(context);
             return self.remind();
         };
-        self.resetting = self.resetting.or(Some((self.delivered, cause)));
+        // The application knows nothing of a reset that it has not read, so the two become one.
+        let from = match self.notice.take() {
+            Some(Ok(Event::Reset { from, .. })) => from,
+            _ => self.delivered,
+        };
+        self.resetting = Some((from, cause));
         self.jump(Place::of_start(diverges_at.map_or(start, Start::Offset)), context);
         // A broker that refuses the very offsets that it lists must not be asked in a tight loop.
         self.back_off(now, context);
@@ -239,15 +256,19 @@ impl Partition {
     pub(super) fn recreate(&mut self, now: Instant, context: &mut Context) {
         (self.route, self.watermarks) = (Route::default(), None);
         context.reroute();
-        if self.phase == Phase::Finished {
-            return;
-        }
         self.until = Place::of_stop(self.stop);
+        self.resetting = self.resetting.map(|(from, _)| (from, ResetCause::TopicRecreated));
         match self.phase {
+            Phase::Finished => {}
             // It had no position to lose, though half an answer from the old log is of no use.
             Phase::Locating(lookup) => self.jump(Place::Ask(lookup.afresh()), context),
             _ => self.lose_position(ResetCause::TopicRecreated, None, now, context),
         }
+    }
+
+    /// Whether what is believed of its leader or topic does not work.
+    pub(super) fn is_failing(&self) -> bool {
+        self.failures > 0 || self.route.source().is_none()
     }
 
     /// Takes in a report of the leader. Returns whether it was news.
@@ -257,13 +278,14 @@ impl Partition {
         epoch: Option<LeaderEpoch>,
         context: &mut Context,
     ) -> bool {
-        let failing = self.failures > 0 || self.route.source().is_none();
-        let change = self.route.report(leader, epoch, failing);
+        let change = self.route.report(leader, epoch, self.is_failing());
         if change == Change::Epoch {
             // Undelivered records may not be in the new leader's log.
             self.rewind(context);
-            if self.phase == Phase::Fetching && self.delivered_epoch.is_some() {
-                self.phase = Phase::Validating;
+            if let (Phase::Fetching | Phase::Validating { .. }, Some(epoch)) =
+                (&self.phase, self.trail.last_epoch())
+            {
+                self.phase = Phase::Validating { epoch, limit: self.delivered };
             }
         }
         if change != Change::None {
@@ -312,14 +334,9 @@ impl Partition {
         }
     }
 
-    /// Whether nobody wants its records just now.
-    fn is_resting(&self) -> bool {
-        self.paused || self.stream.as_ref().is_some_and(|stream| stream.dormant)
-    }
-
     fn jump(&mut self, place: Place, context: &mut Context) {
         self.generation = Generation(context.serial());
-        (self.delivered_epoch, self.announced_end, self.beginning) = (None, None, None);
+        (self.trail, self.announced_end, self.beginning) = (Trail::default(), None, None);
         self.settle(place);
         self.rewind(context);
         // Only the leader answers lookups.

@@ -99,10 +99,13 @@ impl Fetcher {
         }
         for topic in &metadata.topics {
             let Some(key) = self.topics.by_name(&topic.name) else { continue };
-            match self.topics.identify(key, topic.id.filter(|_| topic.error.is_none())) {
+            let failing = self.partitions.range(key.all()).any(|(_, it)| it.is_failing());
+            match self.topics.identify(key, topic.id.filter(|_| topic.error.is_none()), failing) {
                 Identity::Same => {}
                 Identity::Stale => {
-                    self.context.want_metadata();
+                    if failing {
+                        self.context.want_metadata();
+                    }
                     continue;
                 }
                 identity => self.change_identity(key, identity == Identity::Recreated, now),

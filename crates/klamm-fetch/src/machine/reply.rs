@@ -9,12 +9,12 @@ use klamm_chunk::{Offset, RecordSet};
 use klamm_cluster::Address;
 use klamm_pool::Lease;
 use klamm_protocol::fetch::{FetchRequest, FetchResponse, PartitionData};
-use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, decode_response};
+use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Request, decode_response};
 use klamm_records::Batches;
 
 use super::context::Context;
 use super::inbox::{Entry, FrameId};
-use super::link::LinkId;
+use super::link::{LEFT_OUT, LinkId};
 use super::lookup::Place;
 use super::partition::Partition;
 use super::topics::{Key, Topics};
@@ -42,6 +42,7 @@ impl Fetcher {
         let (_, response) = decode_response::<FetchRequest<'_>>(frame, version)?;
         self.context.counters.fetches += 1;
         self.context.counters.bytes += frame.len() as u64;
+        let incremental = self.links[&id.broker()].session.is_incremental();
         if !self.accept(id, version, &response, now) {
             return Ok(());
         }
@@ -70,14 +71,26 @@ impl Fetcher {
             link.queued_frames += 1;
             self.inbox.push(Entry::FrameEnd(id));
         }
-        // A session's reply leaves out the partitions where nothing has changed, unless it is
-        // throttled and so leaves out all.
-        let silence_is_an_answer = link.session.is_incremental() && response.throttle_time_ms <= 0;
+        // A quota leaves out every partition, except in old versions, which only answer late.
+        let turned_away =
+            response.throttle_time_ms > 0 && FetchRequest::throttles_on_client(version);
+        let isolation = self.context.settings.isolation_level;
         for member in &link.asked {
             let Some(partition) = self.partitions.get_mut(&member.key) else { continue };
-            let isolation = self.context.settings.isolation_level;
-            if !member.answered && silence_is_an_answer && link.is_current(member, partition) {
-                partition.answered(isolation);
+            if link.is_current(member, partition) && !turned_away {
+                match (member.answered, incremental) {
+                    (true, _) => {}
+                    // A session's reply leaves out those where nothing has changed.
+                    (false, true) => partition.answered(isolation),
+                    (false, false) => partition.retry(LEFT_OUT, now, &mut self.context),
+                }
+                if arrival.had_records {
+                    partition.miss_turn(link.keys.len(), isolation);
+                }
+            }
+            // Only between fetches: a move drops the reply in flight, and could drop every one.
+            if partition.route.replica_expired(now) {
+                partition.back_to_leader(&mut self.context);
             }
             if partition.has_news(isolation) {
                 self.inbox.notify(member.key, partition);
@@ -104,9 +117,7 @@ impl Fetcher {
         }
         let (code, context) = (response.error_code, &mut self.context);
         let complete = link.asked.iter().all(|member| member.answered);
-        let throttled = response.throttle_time_ms > 0;
-        let empty = response.responses.is_empty() && !link.session.is_incremental() && !throttled;
-        let usable = code.is_ok() && !strangers && !empty;
+        let usable = code.is_ok() && !strangers;
         if usable {
             link.failures = 0;
             link.session.advance(response.session_id, complete);
@@ -153,7 +164,7 @@ impl Fetcher {
             }
             return false;
         }
-        partition.suspect = false;
+        partition.solo = false;
         partition.note_watermarks(data);
         let replica = data.preferred_read_replica.known().filter(|id| *id != link.id.broker());
         match (data.error_code, replica) {
@@ -219,10 +230,20 @@ impl Partition {
 
     /// The broker has answered for this partition without an error.
     fn answered(&mut self, isolation: IsolationLevel) {
-        (self.probed, self.suspect, self.failures) = (true, false, 0);
+        (self.probed, self.solo, self.failures) = (true, false, 0);
         let caught_up = self.visible_end(isolation).is_some_and(|end| self.fetched >= end);
         if caught_up && self.stop == Stop::CaughtUp {
             self.until = Place::At(self.fetched);
+        }
+    }
+
+    /// Others got records and it got none. Taking turns would serve it within `round` replies, but a
+    /// session puts it at the back again whenever its reader has held it up.
+    fn miss_turn(&mut self, round: usize, isolation: IsolationLevel) {
+        let behind = self.visible_end(isolation) > Some(self.fetched);
+        self.passed_over = if behind { self.passed_over + 1 } else { 0 };
+        if self.passed_over > round {
+            (self.solo, self.passed_over) = (true, 0);
         }
     }
 
@@ -260,7 +281,7 @@ impl Partition {
         // A set that is damaged or leads nowhere is queued too, for its reader to find out why.
         self.drain_first = !intact || end <= self.fetched;
         if end > self.fetched {
-            self.fetched = end;
+            (self.fetched, self.passed_over) = (end, 0);
             self.answered(isolation);
         } else if intact {
             self.retry(
@@ -317,7 +338,8 @@ fn survey(records: &[u8]) -> Option<(Offset, bool)> {
     let mut end = None;
     for batch in Batches::new(records) {
         let Ok(batch) = batch else { return Some((end.unwrap_or(Offset::NONE), false)) };
-        end = Some(batch.next_offset());
+        // Damage can make offsets fall, and the next fetch must not overlap what is read before that.
+        end = end.max(Some(batch.next_offset()));
     }
     Some((end?, true))
 }

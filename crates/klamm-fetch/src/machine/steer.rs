@@ -54,21 +54,27 @@ impl Fetcher {
     /// Stops reading a partition, and drops what it has queued.
     pub fn unassign(&mut self, name: &TopicPartition) -> Result<(), Error> {
         let (key, partition) = self.assigned(name)?;
-        partition.stream.iter_mut().for_each(|stream| _ = stream.reader.wake());
+        partition.stream.iter_mut().for_each(|stream| _ = stream.seat.waker.wake());
         self.partitions.remove(&key);
         if self.partitions.range(key.topic.all()).next().is_none() {
             self.topics.remove(key.topic);
         }
         self.links.values_mut().for_each(|link| link.session.abandon_if_member(key));
         self.context.reroute();
-        self.inbox.reader.wake();
+        self.inbox.seat.waker.wake();
         Ok(())
     }
 
     /// Moves a partition. Nothing from before the call is delivered after it.
     pub fn seek(&mut self, name: &TopicPartition, start: Start) -> Result<(), Error> {
         let (start, (key, _)) = (checked(start)?, self.assigned(name)?);
-        self.partitions.entry(key).and_modify(|partition| partition.seek(start, &mut self.context));
+        self.partitions.entry(key).and_modify(|partition| {
+            partition.seek(start, &mut self.context);
+            // While it was finished, nothing looked for a leader that it had lost.
+            if partition.route.source().is_none() {
+                self.context.want_metadata();
+            }
+        });
         self.touch(key);
         Ok(())
     }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use klamm_chunk::{PartitionId, TopicPartition};
 use klamm_protocol::Uuid;
 
+use super::route::REPORTS_TO_GO_BACK;
+
 /// Stands for a topic while it is assigned. It is never used for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct TopicKey(u64);
@@ -28,7 +30,7 @@ impl TopicKey {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Topic {
     pub(super) name: Arc<str>,
     pub(super) id: Option<Uuid>,
@@ -36,6 +38,7 @@ pub(super) struct Topic {
     pub(super) follow_from: Option<PartitionId>,
     /// Ids that the name had before. A stale broker can still report them.
     retired: Vec<Uuid>,
+    retired_reports: u32,
 }
 
 /// What a reported id says about a topic.
@@ -66,8 +69,7 @@ impl Topics {
             self.added += 1;
             let (key, name) = (TopicKey(self.added), Arc::<str>::from(name));
             self.by_name.insert(name.clone(), key);
-            self.topics
-                .insert(key, Topic { name, id: None, follow_from: None, retired: Vec::new() });
+            self.topics.insert(key, Topic { name, ..Topic::default() });
             key
         })
     }
@@ -100,14 +102,17 @@ impl Topics {
         self.topics.entry(key).and_modify(|topic| topic.follow_from = from);
     }
 
-    pub(super) fn identify(&mut self, key: TopicKey, id: Option<Uuid>) -> Identity {
+    /// Takes in a reported id. `failing` is whether the present one does not work.
+    pub(super) fn identify(&mut self, key: TopicKey, id: Option<Uuid>, failing: bool) -> Identity {
         let (Some(topic), Some(id)) = (self.topics.get_mut(&key), id) else {
             return Identity::Same;
         };
+        let reports = std::mem::take(&mut topic.retired_reports) + 1;
         if topic.id == Some(id) {
             return Identity::Same;
         }
-        if topic.retired.contains(&id) {
+        if topic.retired.contains(&id) && !(failing && reports >= REPORTS_TO_GO_BACK) {
+            topic.retired_reports = if failing { reports } else { 0 };
             return Identity::Stale;
         }
         self.by_id.insert(id, key);

@@ -4,10 +4,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::Fetcher;
 use super::partition::Phase;
+use super::seat::Seat;
 use crate::{Error, ErrorKind};
 
-/// A stream that has not polled for this long gives up its queued records to readers that starve.
-const STREAM_STALLED_AFTER: Duration = Duration::from_secs(1);
 /// How long the application may hold the whole budget before it is told so.
 const MEMORY_HELD_AFTER: Duration = Duration::from_secs(30);
 /// Idle buffers are freed after one to two of these, which outlasts the gaps in ordinary traffic.
@@ -32,9 +31,6 @@ impl Fetcher {
             self.context.decoder.trim();
         }
         for (key, partition) in &mut self.partitions {
-            if partition.route.replica_expired(now) {
-                partition.back_to_leader(&mut self.context);
-            }
             if let Phase::Halted(_) = partition.phase {
                 partition.remind();
                 self.inbox.notify(*key, partition);
@@ -45,6 +41,7 @@ impl Fetcher {
             return;
         }
         self.shed(now);
+        self.seats().for_each(|seat| seat.call_roll(now));
         let held = self.held();
         let earlier = self.starvation.take().filter(|earlier| held >= earlier.held);
         let since = earlier.map_or(now, |earlier| earlier.since);
@@ -57,14 +54,14 @@ impl Fetcher {
     /// Drops the queued records that nobody is about to read, since each pins a whole reply. They are
     /// fetched again when they are wanted.
     pub(super) fn shed(&mut self, now: Instant) {
-        let mut streams = self.partitions.values().filter_map(|it| it.stream.as_ref());
-        let starving = self.inbox.reader.is_waiting() || streams.any(|it| it.reader.is_waiting());
+        let starving = self.seats().any(|seat| seat.waker.is_waiting());
         for partition in self.partitions.values_mut().filter(|it| !it.queue.is_empty()) {
-            let stalled = partition.stream.as_mut().filter(|stream| {
-                starving && !stream.blocked && now >= stream.polled_at + STREAM_STALLED_AFTER
-            });
-            let stalled = stalled.map(|stream| stream.dormant = true).is_some();
-            if stalled || partition.paused {
+            let seat = partition.stream.as_ref().map_or(&self.inbox.seat, |stream| &stream.seat);
+            if starving && !partition.paused && seat.is_stalled(now) {
+                partition.dormant = true;
+                self.inbox.has_dormant |= partition.stream.is_none();
+            }
+            if partition.dormant || partition.paused {
                 tracing::debug!("{}: dropping its queued records to free memory", partition.name);
                 partition.rewind(&mut self.context);
             }
@@ -96,16 +93,16 @@ impl Fetcher {
     }
 
     pub(super) fn wake_readers(&mut self) {
-        self.inbox.reader.wake();
-        for stream in self.partitions.values_mut().filter_map(|it| it.stream.as_mut()) {
-            stream.reader.wake();
-        }
+        self.seats().for_each(|seat| _ = seat.waker.wake());
     }
 
-    fn is_short_of_memory(&self) -> bool {
-        self.inbox.blocked
-            || self.links.values().any(|link| link.awaits_memory)
-            || self.partitions.values().filter_map(|it| it.stream.as_ref()).any(|it| it.blocked)
+    fn seats(&mut self) -> impl Iterator<Item = &mut Seat> {
+        let streams = self.partitions.values_mut().filter_map(|it| it.stream.as_mut());
+        streams.map(|stream| &mut stream.seat).chain([&mut self.inbox.seat])
+    }
+
+    fn is_short_of_memory(&mut self) -> bool {
+        self.links.values().any(|link| link.awaits_memory) || self.seats().any(|seat| seat.blocked)
     }
 
     fn held(&self) -> usize {
