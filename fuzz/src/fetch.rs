@@ -1,4 +1,0 @@
-//! Target.
-
-/// Runs one input.
-pub fn run(_: &[u8]) {}
