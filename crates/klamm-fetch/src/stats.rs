@@ -19,6 +19,8 @@ pub struct Stats {
     pub errors: u64,
     /// The sum of [`PartitionStatus::lag`] over the partitions where it is known.
     pub lag: u64,
+    /// Whether a reply or a reader is waiting for room in the budget.
+    pub awaits_memory: bool,
     /// The use of the memory budget.
     pub budget: BudgetStats,
     /// The pool that replies are read into.

@@ -17,6 +17,7 @@ pub(super) struct Context {
     pub(super) reconnect_backoff: Backoff,
     pub(super) metadata_max_age: Duration,
     pub(super) request_timeout: Duration,
+    pub(super) max_frame_bytes: usize,
     pub(super) decoder: Decoder,
     pub(super) counters: Counters,
     /// Whether the links no longer match where partitions are fetched from.
@@ -54,6 +55,7 @@ impl Context {
             reconnect_backoff: cluster.reconnect_backoff,
             metadata_max_age: cluster.metadata_max_age,
             request_timeout: cluster.request_timeout,
+            max_frame_bytes: cluster.max_frame_bytes,
             decoder,
             counters: Counters::default(),
             routes_changed: false,

@@ -100,7 +100,11 @@ impl Fetcher {
         // Past the last record there may be markers and aborted data, of a later epoch too.
         partition.advance(set.position(), set.leader_epoch());
         let mut used_up = true;
-        if let Poll::Ready(Err(_)) = decoded {
+        if let Poll::Ready(Err(error)) = &decoded {
+            // Fetched again, it would come first, with nothing before it to show that it is wrong.
+            if *error.kind() == klamm_chunk::ErrorKind::OutOfOrder {
+                partition.phase = Phase::Halted(error.clone().into());
+            }
             partition.rewind(&mut self.context);
             partition.repeat_later(now);
         } else if !set.is_finished() {

@@ -49,7 +49,10 @@ impl Fetcher {
         let share =
             self.context.decoder.memory().input_limit() / FRAMES_PER_BROKER / self.links.len();
         // Buffers are rounded up by as much as a quarter.
-        let max_bytes = settings.fetch_max_bytes.min((share / 5 * 4).max(MIN_SHARE)).max(1);
+        let share = (share / 5 * 4).max(MIN_SHARE);
+        // The limit on a reply has to hold its envelope too.
+        let max_bytes =
+            settings.fetch_max_bytes.min(share).min(self.context.max_frame_bytes / 2).max(1);
         let partition_max_bytes = saturate(settings.partition_max_bytes.clamp(1, max_bytes));
         let Some(link) = self.links.get_mut(&id.broker()) else { return Ok(wait) };
 

@@ -9,6 +9,7 @@ use klamm_pool::Lease;
 use klamm_protocol::{ApiVersion, Request};
 
 use super::fetch::Draft;
+use super::nag::Nag;
 use super::partition::{Partition, Want};
 use super::session::{Member, Session};
 use super::topics::Key;
@@ -128,7 +129,11 @@ impl Fetcher {
         let closed = self.closed;
         let Some(link) = self.link(id).filter(|_| !closed) else { return Ok(()) };
         link.awaits_memory = false;
-        let handled = match link.in_flight.take() {
+        let request = link.in_flight.take();
+        if self.broker_nags.get_mut(&id.broker).is_some_and(Nag::resolve) {
+            tracing::info!("broker {} answers again", self.links[&id.broker].address);
+        }
+        let handled = match request {
             Some((Kind::Fetch, version)) => self.handle_records(id, version, frame, now),
             Some((Kind::Lookup, version)) => self.handle_offsets(id, version, frame, now),
             Some((Kind::Validation, version)) => self.handle_epochs(id, version, frame, now),

@@ -12,6 +12,8 @@ pub(super) struct Nag {
     quiet_until: Option<Instant>,
     gap: Duration,
     held_back: u64,
+    /// Whether the last word in the log is a warning.
+    unresolved: bool,
 }
 
 impl Nag {
@@ -25,6 +27,11 @@ impl Nag {
         }
     }
 
+    /// The fault has passed. Returns whether the log should say so.
+    pub(super) fn resolve(&mut self) -> bool {
+        std::mem::take(&mut self.unresolved)
+    }
+
     /// How many warnings were held back before this one, or `None` if this one is too.
     fn admit(&mut self, now: Instant) -> Option<u64> {
         self.gap = match self.quiet_until {
@@ -35,7 +42,7 @@ impl Nag {
             Some(until) if now < until + LONGEST_GAP => (2 * self.gap).min(LONGEST_GAP),
             _ => FIRST_GAP,
         };
-        self.quiet_until = Some(now + self.gap);
+        (self.quiet_until, self.unresolved) = (Some(now + self.gap), true);
         Some(std::mem::take(&mut self.held_back))
     }
 }
@@ -43,6 +50,17 @@ impl Nag {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_flapping_fault_is_called_over_only_as_often_as_it_is_logged() {
+        let (mut nag, start) = (Nag::default(), Instant::now());
+        assert!(!nag.resolve());
+        let over = (0..10).filter(|second| {
+            nag.admit(start + Duration::from_secs(*second));
+            nag.resolve()
+        });
+        assert_eq!(over.collect::<Vec<_>>(), [0, 5]);
+    }
 
     #[test]
     fn an_outage_is_logged_less_and_less_often_but_never_stops() {

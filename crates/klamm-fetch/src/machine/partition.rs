@@ -82,7 +82,7 @@ pub(super) enum Phase {
         limit: Offset,
     },
     Fetching,
-    /// Waiting for a seek, since the position is lost and the policy is to fail.
+    /// Waiting for a seek: offsets are out of order, or the position is lost and the policy is to fail.
     Halted(Error),
     Finished,
 }

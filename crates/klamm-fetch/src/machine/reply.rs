@@ -269,6 +269,9 @@ impl Partition {
             RecordSet::new(self.name.clone(), arrival.frame.slice_ref(records), self.fetched)
                 .generation(self.generation)
                 .broker(arrival.link.broker());
+        if let Some(high) = data.high_watermark.known() {
+            set = set.log_end(high);
+        }
         if let Place::At(until) = self.until {
             set = set.until(until);
         }

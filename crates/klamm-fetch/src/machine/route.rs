@@ -78,3 +78,32 @@ impl Route {
         change
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(route: &mut Route, leader: i32, epoch: i32, failing: bool) -> Change {
+        route.report(Some(BrokerId(leader)), LeaderEpoch(epoch).known(), failing)
+    }
+
+    #[test]
+    fn reports_without_an_epoch_do_not_hide_the_election_that_follows() {
+        let mut route = Route::default();
+        report(&mut route, 1, 5, false);
+        for _ in 0..10 {
+            assert_eq!(report(&mut route, 1, -1, true), Change::None);
+            assert_eq!(route.epoch(), Some(LeaderEpoch(5)));
+        }
+        assert_eq!(report(&mut route, 1, 6, true), Change::Epoch);
+    }
+
+    #[test]
+    fn a_lasting_lower_epoch_is_believed_but_only_while_reading_fails() {
+        let mut route = Route::default();
+        report(&mut route, 1, 5, false);
+        assert!((0..100).all(|_| report(&mut route, 2, 4, false) == Change::None));
+        let believed = (1..100).find(|_| report(&mut route, 2, 4, true) == Change::Epoch);
+        assert_eq!((believed, route.source()), (Some(10), Some(BrokerId(2))));
+    }
+}

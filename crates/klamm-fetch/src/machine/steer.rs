@@ -131,6 +131,7 @@ impl Fetcher {
             retries: counters.retries,
             errors: counters.errors,
             lag: lags.fold(0, u64::saturating_add),
+            awaits_memory: self.is_short_of_memory(),
             budget: memory.budget().stats(),
             reply_pool: memory.input().stats(),
             decoding_pool: memory.decoding_stats(),

@@ -101,8 +101,11 @@ impl Fetcher {
         streams.map(|stream| &mut stream.seat).chain([&mut self.inbox.seat])
     }
 
-    fn is_short_of_memory(&mut self) -> bool {
-        self.links.values().any(|link| link.awaits_memory) || self.seats().any(|seat| seat.blocked)
+    pub(super) fn is_short_of_memory(&self) -> bool {
+        let mut streams = self.partitions.values().filter_map(|it| it.stream.as_ref());
+        self.links.values().any(|link| link.awaits_memory)
+            || self.inbox.seat.blocked
+            || streams.any(|stream| stream.seat.blocked)
     }
 
     fn held(&self) -> usize {

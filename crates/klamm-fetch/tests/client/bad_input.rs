@@ -122,3 +122,34 @@ async fn a_refused_partition_is_reported_with_its_code() {
         assert_eq!((error.kind(), error.partition()), (ErrorKind::Refused(code), Some(&part(1))));
     }
 }
+
+#[tokio::test]
+async fn a_damaged_base_offset_is_an_error_that_a_retry_does_not_undo() {
+    for base in [2i64, 3 + (1 << 20)] {
+        let cluster = spoiled(|cluster| fill(cluster, 0, 2));
+        let (good, bad) = (3i64.to_be_bytes(), base.to_be_bytes());
+        // The reply that holds the batch ends with it, or goes on to the next.
+        cluster.on_next(ApiKey::FETCH).always().edit_reply(move |reply| {
+            let is_batch = |entry: &[u8]| entry[..8] == good && entry[16] == 2;
+            if let Some(at) = reply.windows(17).position(is_batch) {
+                reply[at..at + 8].copy_from_slice(&bad);
+            }
+        });
+        for limit in [1 << 20, 170] {
+            let mut client =
+                connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = limit).await;
+            let error = failure(&mut client).await;
+            assert!(error.to_string().contains("out of order"), "{error}");
+            assert_eq!(soon(client.next()).await.unwrap_err(), error);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_low_limit_on_replies_lowers_the_fetch_size() {
+    let cluster = cluster(1);
+    backlog(&cluster, 0, 50);
+    let mut client =
+        connect_with(&cluster, to_end(), |it| it.cluster.max_frame_bytes = 50_000).await;
+    assert_eq!(drain(&mut client).await, [span(0..500)]);
+}

@@ -17,17 +17,14 @@ fn tight(setup: &mut Setup) {
 }
 
 /// Keeps every chunk until a reply has to wait in the socket.
-async fn hoard(cluster: &Cluster, client: &mut FetchClient) -> Vec<Chunk> {
+async fn hoard(client: &mut FetchClient) -> Vec<Chunk> {
     let (mut held, control) = (Vec::new(), client.control().clone());
     until(|| {
         let mut cx = Context::from_waker(Waker::noop());
         while let Poll::Ready(chunk) = pin!(client.next()).poll(&mut cx) {
             held.push(chunk.unwrap().unwrap());
         }
-        let stats = control.stats();
-        let delivered = stats.records as usize * 1000 + 50_000 >= stats.bytes as usize;
-        let waiting = cluster.request_count(ApiKey::FETCH) > stats.fetches;
-        delivered && waiting && stats.budget.in_use >= MIB * 9 / 16 && stats.fetches >= 3
+        control.stats().awaits_memory
     })
     .await;
     held
@@ -82,7 +79,7 @@ async fn holding_the_whole_budget_is_backpressure_and_after_30_s_an_error() {
         it.cluster.request_timeout = Duration::from_secs(20);
     })
     .await;
-    let held = hoard(&cluster, &mut client).await;
+    let held = hoard(&mut client).await;
     // A chunk pins its reply, and a copy does not.
     let copies: Vec<_> = held.iter().flatten().map(|record| record.into_owned()).collect();
 
@@ -159,4 +156,19 @@ async fn an_idle_client_gives_its_buffers_back() {
     tokio::time::sleep(Duration::from_secs(12)).await;
     let budget = client.control().stats().budget;
     assert_eq!((budget.in_use, budget.idle), (0, 0));
+}
+
+#[tokio::test]
+async fn a_client_that_is_not_polled_does_not_starve_its_streams() {
+    let cluster = cluster(2);
+    let client = connect_with(&cluster, all(), tight).await;
+    let mut stream = client.split(&part(1)).unwrap();
+    // Each takes the one overdraft.
+    fill_with(&cluster, 0, BatchOptions::default(), 18, 50_000);
+    until(|| {
+        client.control().lag(&part(0)) == Some(18) && client.control().stats().budget.overdrawn > 0
+    })
+    .await;
+    fill_with(&cluster, 1, BatchOptions::default(), 18, 50_000);
+    assert_eq!(soon(stream.next()).await.unwrap().unwrap().len(), 18);
 }
