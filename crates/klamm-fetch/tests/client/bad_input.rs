@@ -128,14 +128,15 @@ async fn a_damaged_base_offset_is_an_error_that_a_retry_does_not_undo() {
     for base in [2i64, 3 + (1 << 20)] {
         let cluster = spoiled(|cluster| fill(cluster, 0, 2));
         let (good, bad) = (3i64.to_be_bytes(), base.to_be_bytes());
-        // The reply that holds the batch ends with it, or goes on to the next.
         cluster.on_next(ApiKey::FETCH).always().edit_reply(move |reply| {
             let is_batch = |entry: &[u8]| entry[..8] == good && entry[16] == 2;
             if let Some(at) = reply.windows(17).position(is_batch) {
                 reply[at..at + 8].copy_from_slice(&bad);
             }
         });
-        for limit in [1 << 20, 170] {
+        // The reply goes on past the batch, or ends exactly with it.
+        let exact = compacted(0..3, &[0, 1, 2]).len() + compacted(3..5, &[3, 4]).len();
+        for limit in [1 << 20, exact] {
             let mut client =
                 connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = limit).await;
             let error = failure(&mut client).await;

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use klamm_fetch::{Assignment, ErrorKind, Offset, Start};
+use klamm_fetch::{Assignment, ErrorKind, Offset, Start, Stop};
 use klamm_testkit::ApiKey;
 use tokio::runtime::Handle;
 
@@ -12,15 +12,22 @@ use crate::support::*;
 
 #[tokio::test]
 async fn a_late_reply_does_not_undo_a_seek() {
-    for api in [ApiKey::LIST_OFFSETS, ApiKey::FETCH] {
+    // Each late reply, if it were believed, would put the position past the seek's.
+    let cases = [
+        (ApiKey::LIST_OFFSETS, Start::End, Start::BeforeEnd(10)),
+        (ApiKey::LIST_OFFSETS, Start::End, Start::Beginning),
+        (ApiKey::FETCH, Offset(55).into(), Offset(50).into()),
+    ];
+    for (api, first, second) in cases {
         let cluster = cluster(1);
-        fill(&cluster, 0, 60);
+        (0..12).for_each(|_| fill(&cluster, 0, 5));
+        cluster.delete_records(TOPIC, 0, 50);
         let held = cluster.on_next(api).hold();
-        let mut client = connect(&cluster, all()).await;
+        let mut client = connect(&cluster, all().start(first).stop(Stop::CaughtUp)).await;
         held.until_held().await;
-        client.control().seek(&part(0), Offset(50)).unwrap();
+        client.control().seek(&part(0), second).unwrap();
         held.release();
-        assert_eq!(take(&mut client, 1).await, span(50..60));
+        assert_eq!(drain(&mut client).await, [span(50..60)], "{first:?}, then {second:?}");
     }
 }
 
