@@ -46,33 +46,3 @@ fn tls_allocates_about_once_for_each_record() {
     let records = (LARGE / (16 << 10)) as f64;
     assert!(count(&ca.broker(), Some(ca.trusted()), LARGE) <= records + 16.0);
 }
-
-#[cfg(all(feature = "tls", unix))]
-#[test]
-#[ignore = "a measurement; run it with --release and --nocapture"]
-fn cpu_per_mib() {
-    use rustix::time::{ClockId, clock_gettime};
-
-    const CYCLES: usize = 100;
-    let cpu = || std::time::Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap();
-    let ca = crate::support::Authority::new("ca");
-    let open = Broker::start(Default::default());
-    for (name, broker, tls) in [("plain", open, None), ("TLS", ca.broker(), Some(ca.trusted()))] {
-        runtime().block_on(async {
-            let mut connection = broker.connection(tls, None).await;
-            // Zen 3 copies at half speed to a place 1 to 31 bytes further into its page than the
-            // source is, and the start of a large allocation would be just that.
-            let frame = &mut vec![0; 2048 + LARGE][2048..];
-            let mut runs = Vec::new();
-            for _ in 0..7 {
-                let started = cpu();
-                for _ in 0..CYCLES {
-                    cycle(&mut connection, frame).await.unwrap();
-                }
-                runs.push((cpu() - started) / ((CYCLES * LARGE) >> 20) as u32);
-            }
-            runs.sort();
-            println!("{name}: {:?} of CPU per MiB, the median of {runs:?}", runs[runs.len() / 2]);
-        });
-    }
-}
