@@ -55,7 +55,9 @@ fn each_pass_has_a_new_consumer_and_is_reported_at_once() {
 
 #[test]
 fn nothing_is_allocated_after_warm_up() {
-    let cluster = cluster_with(["a"]);
+    // The second reply buffer is otherwise made whenever a reply first overtakes the reader. A large
+    // first batch has it made at once, beside the one that the offset lookups took.
+    let cluster = cluster_with(["a".repeat(6000)]);
     for _ in 0..400 {
         cluster.append("t", 0, ["some value"; 50]);
     }
