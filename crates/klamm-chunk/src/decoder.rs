@@ -126,14 +126,15 @@ impl Decoder {
     ) -> Poll<Result<Option<Chunk>, Error>> {
         let (start, mut draft) = (set.position, None);
         let filled = ready!(self.fill(cx, set, &mut draft));
-        Poll::Ready(match draft.filter(|draft| !draft.page.is_empty()) {
+        Poll::Ready(match draft {
             // Good records go first. The next call meets the error again.
             Some(draft) => Ok(Some(self.finish(draft, set, start))),
             None => filled.map(|()| None).map_err(|kind| set.error(kind)),
         })
     }
 
-    /// Adds batches until the draft is full. It is pending only while the draft has no records.
+    /// Adds batches until the draft is full. It leaves no draft without records, and is pending only
+    /// while there is none.
     fn fill(
         &self,
         cx: &mut Context<'_>,

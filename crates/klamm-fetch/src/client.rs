@@ -111,7 +111,7 @@ impl FetchClient {
     ///
     /// Cancel safe: cancelling it, like running out of time, is the same as dropping the client.
     pub async fn close(mut self, patience: Duration) {
-        self.control.0.close();
+        self.control.0.lock().close();
         if timeout(patience, &mut self.supervisor).await.is_err() {
             tracing::debug!("closing without a goodbye to every broker");
         }
@@ -128,7 +128,7 @@ impl Stream for FetchClient {
 
 impl Drop for FetchClient {
     fn drop(&mut self) {
-        self.control.0.close();
+        self.control.0.lock().close();
         self.supervisor.abort();
     }
 }

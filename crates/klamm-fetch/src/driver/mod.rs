@@ -32,12 +32,6 @@ impl Shared {
         self.fetcher.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Handles, streams and chunks may live on, and must not keep buffers that nobody will use.
-    pub(crate) fn close(&self) {
-        self.lock().close();
-        self.decoder.memory().budget().stop_pooling();
-    }
-
     pub(crate) fn stats(&self) -> Stats {
         self.lock().stats()
     }

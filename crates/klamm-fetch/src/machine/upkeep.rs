@@ -86,8 +86,10 @@ impl Fetcher {
         ))
     }
 
-    /// Frees every idle buffer: the first trim marks them unused, and the second drops them.
-    pub fn free_idle_memory(&self) {
+    /// Handles, streams and chunks may outlive the client, and must keep nothing that is idle.
+    pub(super) fn free_idle_memory(&self) {
+        self.context.decoder.memory().budget().stop_pooling();
+        // For codec state and filters: the first trim marks them unused, and the second drops them.
         self.context.decoder.trim();
         self.context.decoder.trim();
     }
