@@ -4,6 +4,7 @@ mod api;
 mod api_key;
 mod array;
 mod codec;
+pub mod consumer_protocol;
 mod error;
 mod error_code;
 mod frame;
@@ -12,8 +13,10 @@ mod message;
 mod version;
 
 pub use api::{
-    api_versions, fetch, list_offsets, metadata, offset_for_leader_epoch, produce,
-    sasl_authenticate, sasl_handshake,
+    api_versions, consumer_group_describe, consumer_group_heartbeat, describe_groups, fetch,
+    find_coordinator, heartbeat, join_group, leave_group, list_groups, list_offsets, metadata,
+    offset_commit, offset_fetch, offset_for_leader_epoch, produce, sasl_authenticate,
+    sasl_handshake, sync_group,
 };
 pub use api_key::ApiKey;
 pub use array::{Array, ArrayIter};

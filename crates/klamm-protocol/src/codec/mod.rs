@@ -24,7 +24,7 @@ pub(crate) trait Nullable<'a>: Sized {
 }
 
 /// What an error names when the version itself is at fault.
-const VERSION_FIELD: &str = "the version";
+pub(crate) const VERSION_FIELD: &str = "the version";
 
 /// Reads a body of the API `R`.
 pub(crate) fn decode<'a, R: Request, T: Wire<'a>>(

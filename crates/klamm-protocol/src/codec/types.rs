@@ -114,6 +114,16 @@ impl<'a> Nullable<'a> for &'a [u8] {
     }
 }
 
+impl Nullable<'_> for Vec<u8> {
+    fn read_nullable(reader: &mut Reader<'_>) -> ReadResult<Option<Self>> {
+        Ok(reader.bytes()?.map(<[u8]>::to_vec))
+    }
+
+    fn write_nullable(bytes: Option<&Self>, writer: &mut Writer<'_>) -> WriteResult {
+        writer.bytes(bytes.map(Vec::as_slice))
+    }
+}
+
 impl<'a, T: Wire<'a>> Nullable<'a> for Vec<T> {
     fn read_nullable(reader: &mut Reader<'a>) -> ReadResult<Option<Self>> {
         let Some(len) = reader.array_len()? else { return Ok(None) };
