@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::time::Duration;
 
 use klamm_protocol::{ApiKey, ApiVersion, VersionRange};
 
@@ -32,6 +33,8 @@ impl Default for ClusterBuilder {
                 auto_create_topics: true,
                 session_slots: 1000,
                 request_log: 256,
+                initial_rebalance_delay: Duration::ZERO,
+                session_timeouts: None,
             },
         }
     }
@@ -107,6 +110,20 @@ impl ClusterBuilder {
     /// How many fetch sessions each broker grants. The default is 1,000, as in Kafka.
     pub fn session_slots(mut self, slots: usize) -> Self {
         self.settings.session_slots = slots;
+        self
+    }
+
+    /// How long an empty group waits for more members before its first generation. The wait starts
+    /// again if any came. The default is not to wait, where Kafka's is 3 s.
+    pub fn initial_rebalance_delay(mut self, delay: Duration) -> Self {
+        self.settings.initial_rebalance_delay = delay;
+        self
+    }
+
+    /// The shortest and the longest session timeout that a member may ask for. The defaults are
+    /// Kafka's: 6 s and 30 min, or 5 min in 0.10.2.
+    pub fn session_timeouts(mut self, min: Duration, max: Duration) -> Self {
+        self.settings.session_timeouts = Some(min..=max);
         self
     }
 

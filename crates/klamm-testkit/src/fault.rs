@@ -48,6 +48,10 @@ impl<'a> FaultBuilder<'a> {
 
     /// Fails the whole request. If the response has no top-level code in its version, each
     /// partition has the code instead, or in Metadata each topic.
+    ///
+    /// A request about groups changes nothing, and the code goes where Kafka puts it: with each
+    /// group or key of a list, with each member of a LeaveGroup if it is about members, and with
+    /// each partition of an OffsetFetch if it is about partitions.
     pub fn error(self, code: ErrorCode) {
         self.script(Effect::Error(code));
     }
@@ -97,6 +101,9 @@ impl<'a> FaultBuilder<'a> {
 
     /// Builds the reply as usual, but keeps it back until the [`Hold`] is released. By then it may
     /// be out of date.
+    ///
+    /// The request itself takes effect. The reply to a JoinGroup or SyncGroup is built, and counts
+    /// as held, only once the group has got that far.
     pub fn hold(self) -> Hold {
         let hold = Hold { shared: Arc::clone(self.shared), gate: Arc::default() };
         self.script(Effect::Deliver(Delivery::Hold(Arc::clone(&hold.gate))));

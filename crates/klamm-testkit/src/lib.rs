@@ -3,7 +3,14 @@
 mod broker;
 mod builder;
 mod cluster;
+#[cfg(feature = "_internals")]
+#[doc(hidden)]
+pub mod coordinator;
+#[cfg(not(feature = "_internals"))]
+#[allow(unreachable_pub, dead_code)]
+mod coordinator;
 mod fault;
+mod group_view;
 mod logged;
 mod net;
 mod record;
@@ -13,6 +20,7 @@ mod until;
 pub use builder::ClusterBuilder;
 pub use cluster::Cluster;
 pub use fault::{FaultBuilder, Hold};
+pub use group_view::{GroupState, GroupView, LoggedCommit, MemberView};
 pub use klamm_protocol::{
     ApiKey, BrokerId, ErrorCode, IsolationLevel, LeaderEpoch, Offset, PartitionId, ProducerId, Uuid,
 };

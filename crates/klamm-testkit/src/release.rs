@@ -29,6 +29,15 @@ impl Release {
             (ApiKey::METADATA, [Some((0, 2)), Some((0, 12)), Some((0, 13))]),
             (ApiKey::API_VERSIONS, [Some((0, 0)), Some((0, 4)), Some((0, 4))]),
             (ApiKey::OFFSET_FOR_LEADER_EPOCH, [None, Some((0, 4)), Some((2, 4))]),
+            (ApiKey::OFFSET_COMMIT, [Some((0, 2)), Some((0, 9)), Some((2, 10))]),
+            (ApiKey::OFFSET_FETCH, [Some((0, 2)), Some((0, 9)), Some((1, 10))]),
+            (ApiKey::FIND_COORDINATOR, [Some((0, 0)), Some((0, 6)), Some((0, 6))]),
+            (ApiKey::JOIN_GROUP, [Some((0, 1)), Some((0, 9)), Some((0, 9))]),
+            (ApiKey::HEARTBEAT, [Some((0, 0)), Some((0, 4)), Some((0, 4))]),
+            (ApiKey::LEAVE_GROUP, [Some((0, 0)), Some((0, 5)), Some((0, 5))]),
+            (ApiKey::SYNC_GROUP, [Some((0, 0)), Some((0, 5)), Some((0, 5))]),
+            (ApiKey::DESCRIBE_GROUPS, [Some((0, 0)), Some((0, 5)), Some((0, 6))]),
+            (ApiKey::LIST_GROUPS, [Some((0, 0)), Some((0, 5)), Some((0, 5))]),
         ];
         let column = |(api, releases): (ApiKey, [Option<_>; 3])| {
             releases[self as usize].map(|(min, max)| (api, VersionRange::new(min, max)))

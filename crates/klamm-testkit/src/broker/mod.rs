@@ -4,23 +4,28 @@
 mod api;
 mod journal;
 mod log;
+mod placement;
 mod script;
 mod sessions;
 mod topics;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
 
-pub(crate) use api::{Incoming, WaitingFetch};
+pub(crate) use api::{HeldRequest, Incoming, Waiting, WaitingFetch};
 use klamm_protocol::metadata::MetadataResponse;
 use klamm_protocol::{ApiKey, BrokerId, ErrorCode, LeaderEpoch, Uuid, VersionRange};
 use klamm_records::Magic;
 pub(crate) use script::{Delivery, Effect, Gate, Trigger};
 
 use self::journal::Journal;
+use self::placement::Placement;
 use self::script::Script;
 use self::sessions::Sessions;
-use self::topics::{Partition, Topics};
+use self::topics::{Partition, Topic, Topics};
+use crate::coordinator::{self, Coordinator};
 
 const HOST: &str = "127.0.0.1";
 
@@ -29,6 +34,9 @@ pub(crate) struct State {
     pub(crate) settings: Settings,
     pub(crate) brokers: Vec<Broker>,
     pub(crate) topics: Topics,
+    /// The groups of all brokers. `placement` says whose each one is.
+    pub(crate) groups: Coordinator,
+    pub(crate) placement: Placement,
     pub(crate) script: Script,
     pub(crate) journal: Journal,
 }
@@ -41,12 +49,27 @@ pub(crate) struct Settings {
     pub(crate) auto_create_topics: bool,
     pub(crate) session_slots: usize,
     pub(crate) request_log: usize,
+    pub(crate) initial_rebalance_delay: Duration,
+    pub(crate) session_timeouts: Option<RangeInclusive<Duration>>,
 }
 
 impl Settings {
     /// Record batches came with Fetch v4.
     pub(crate) fn newest_magic(&self) -> Magic {
         if self.reaches(ApiKey::FETCH, 4) { Magic::V2 } else { Magic::V1 }
+    }
+
+    /// What changed without a version of its own goes by the nearest release that has one.
+    fn for_groups(&self) -> coordinator::Settings {
+        let mut session_timeouts = coordinator::Settings::default().session_timeouts;
+        if !self.reaches(ApiKey::JOIN_GROUP, 5) {
+            session_timeouts = *session_timeouts.start()..=Duration::from_secs(5 * 60);
+        }
+        coordinator::Settings {
+            initial_rebalance_delay: self.initial_rebalance_delay,
+            session_timeouts: self.session_timeouts.clone().unwrap_or(session_timeouts),
+            refuses_heartbeats_before_sync: !self.reaches(ApiKey::HEARTBEAT, 4),
+        }
     }
 
     /// Whether the brokers are new enough to have a version.
@@ -81,6 +104,8 @@ impl State {
             frozen_metadata: None,
         };
         Self {
+            groups: Coordinator::new(settings.for_groups()),
+            placement: Placement::new(racks.len()),
             brokers: (1..).zip(racks).map(broker).collect(),
             topics: Topics::default(),
             script: Script::default(),
@@ -100,11 +125,14 @@ impl State {
         &mut self.brokers[index]
     }
 
-    pub(crate) fn start_broker(&mut self, id: BrokerId, port: u16) {
+    pub(crate) fn start_broker(&mut self, id: BrokerId, port: u16, now: Instant) {
         let broker = self.broker_mut(id);
         (broker.port, broker.running) = (port, true);
         for partition in self.topics.partitions_mut().filter(|partition| partition.leader == id) {
             partition.elect(id);
+        }
+        for group in self.groups_of(id) {
+            self.groups.load(&group, now);
         }
     }
 
@@ -112,6 +140,9 @@ impl State {
         let broker = self.broker_mut(id);
         broker.running = false;
         broker.sessions.clear();
+        for group in self.groups_of(id) {
+            self.groups.unload(&group);
+        }
     }
 
     #[track_caller]
@@ -119,6 +150,13 @@ impl State {
         let id = self.topics.create(name);
         self.add_partitions(name, partitions);
         id
+    }
+
+    #[track_caller]
+    pub(crate) fn delete_topic(&mut self, name: &str) -> Topic {
+        let topic = self.topics.remove(name);
+        self.groups.forget_topic(name);
+        topic
     }
 
     #[track_caller]

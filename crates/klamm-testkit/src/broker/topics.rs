@@ -56,7 +56,7 @@ impl Topics {
     }
 
     #[track_caller]
-    pub(crate) fn remove(&mut self, name: &str) -> Topic {
+    pub(super) fn remove(&mut self, name: &str) -> Topic {
         let Some(topic) = self.by_name.remove(name) else { panic!("there is no topic {name}") };
         topic
     }

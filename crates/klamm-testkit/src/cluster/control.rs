@@ -52,7 +52,8 @@ impl Cluster {
     /// Closes a broker's port and connections, and takes it out of the metadata.
     ///
     /// Its partitions have no leader until it is restarted or [`move_leader`](Self::move_leader)
-    /// gives them another. Its records are kept, and its fetch sessions are lost.
+    /// gives them another. Its records are kept, and its fetch sessions are lost. Its groups
+    /// likewise wait for a restart or for [`move_coordinator`](Self::move_coordinator).
     #[track_caller]
     pub fn stop_broker(&self, broker: impl Into<BrokerId>) {
         let broker = broker.into();

@@ -2,6 +2,7 @@
 
 mod control;
 mod data;
+mod groups;
 mod observe;
 mod topics;
 

@@ -15,18 +15,18 @@ impl Cluster {
         self.shared.lock_to_change().create_topic(topic, partitions)
     }
 
-    /// Deletes a topic and its records.
+    /// Deletes a topic, its records and the offsets that groups have committed in it.
     #[track_caller]
     pub fn delete_topic(&self, topic: &str) {
-        self.shared.lock_to_change().topics.remove(topic);
+        self.shared.lock_to_change().delete_topic(topic);
     }
 
     /// Deletes a topic and creates it again in one step, empty and with a new id, which it returns.
-    /// Offsets and leader epochs start again from 0.
+    /// Offsets and leader epochs start again from 0, and no group has an offset in it.
     #[track_caller]
     pub fn recreate_topic(&self, topic: &str) -> Uuid {
         let mut state = self.shared.lock_to_change();
-        let partitions = state.topics.remove(topic).partitions.len();
+        let partitions = state.delete_topic(topic).partitions.len();
         state.create_topic(topic, partitions)
     }
 

@@ -12,7 +12,8 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout_at};
 
 use super::Shared;
-use crate::broker::{Delivery, Incoming, WaitingFetch};
+use crate::broker::{Delivery, HeldRequest, Incoming, Waiting, WaitingFetch};
+use crate::coordinator::Ticket;
 
 /// Kafka's default `socket.request.max.bytes`.
 const MAX_REQUEST_LEN: u32 = 100 << 20;
@@ -53,13 +54,14 @@ struct Connection<'a> {
     broker: BrokerId,
     id: u64,
     fetch_is_waiting: bool,
+    held: Option<Ticket>,
     reply: Vec<u8>,
 }
 
 impl<'a> Connection<'a> {
     fn open(shared: &'a Shared, broker: BrokerId) -> Self {
         let id = shared.lock_to_report().journal.open_connection();
-        Self { shared, broker, id, fetch_is_waiting: false, reply: Vec::new() }
+        Self { shared, broker, id, fetch_is_waiting: false, held: None, reply: Vec::new() }
     }
 
     async fn answer_in_order(
@@ -76,8 +78,10 @@ impl<'a> Connection<'a> {
                 Instant::now(),
                 &mut self.reply,
             );
-            if let Some(fetch) = outcome.waiting {
-                self.finish_fetch(fetch).await;
+            match outcome.waiting {
+                Some(Waiting::Fetch(fetch)) => self.finish_fetch(fetch).await,
+                Some(Waiting::Group(request)) => self.finish_held(request).await?,
+                None => {}
             }
             self.deliver(outcome.delivery, &mut writer).await?;
         }
@@ -98,6 +102,19 @@ impl<'a> Connection<'a> {
         self.fetch_is_waiting = !done;
         state.journal.waiting_fetches += usize::from(self.fetch_is_waiting);
         done
+    }
+
+    async fn finish_held(&mut self, request: HeldRequest) -> io::Result<()> {
+        self.held = Some(request.ticket());
+        let mut events = self.shared.events();
+        let reply = loop {
+            if let Some(reply) = self.shared.lock().groups.take_reply(request.ticket()) {
+                break reply;
+            }
+            _ = events.changed().await;
+        };
+        self.held = None;
+        request.finish(reply, &mut self.reply).ok_or(io::ErrorKind::InvalidData.into())
     }
 
     async fn deliver(&mut self, delivery: Delivery, writer: &mut WriteHalf<'_>) -> io::Result<()> {
@@ -131,6 +148,9 @@ impl Drop for Connection<'_> {
     fn drop(&mut self) {
         let mut state = self.shared.lock_to_report();
         state.journal.open_connections -= 1;
+        if let Some(ticket) = self.held {
+            state.groups.abandon(ticket);
+        }
         state.journal.waiting_fetches -= usize::from(self.fetch_is_waiting);
     }
 }

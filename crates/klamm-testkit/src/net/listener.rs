@@ -3,7 +3,7 @@
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use klamm_protocol::BrokerId;
 use tokio::net::TcpListener;
@@ -31,7 +31,9 @@ impl Listener {
             let _runtime = shared.runtime().enter();
             TcpListener::from_std(socket)?
         };
-        shared.lock_to_change().start_broker(broker, port);
+        shared.lock_to_change().start_broker(broker, port, Instant::now());
+        // Its groups have deadlines again.
+        drop(shared.lock_to_report());
         let (drops, requests) = mpsc::unbounded_channel();
         let task = shared.spawn(accept(Arc::clone(shared), broker, socket, requests));
         Ok(Self { drops, task })

@@ -3,6 +3,7 @@
 mod connection;
 mod listener;
 mod shared;
+mod timer;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -36,7 +37,9 @@ impl Server {
         })?;
         let server = Self { running: Some((stop, thread)) };
         let handle = handle.recv().map_err(io::Error::other)??;
-        Ok((server, Arc::new(Shared::new(state, handle))))
+        let shared = Arc::new(Shared::new(state, handle));
+        shared.spawn(timer::run(Arc::clone(&shared)));
+        Ok((server, shared))
     }
 }
 

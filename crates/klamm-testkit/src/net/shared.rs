@@ -16,6 +16,7 @@ pub(crate) struct Shared {
     /// From the test to the connections: a waiting fetch or a held reply may be able to go on.
     changes: watch::Sender<()>,
     /// From the connections to the test: something that it waits for may have happened.
+    /// Groups change from both sides, so their timer and their held requests listen here too.
     events: watch::Sender<()>,
 }
 
@@ -35,8 +36,8 @@ impl Shared {
         Waking { state: self.lock(), _wake: Wake(&self.changes) }
     }
 
-    /// Locks the state, and wakes the test's waits afterwards.
-    pub(super) fn lock_to_report(&self) -> Waking<'_> {
+    /// Locks the state, and wakes the test's waits and whatever waits on a group afterwards.
+    pub(crate) fn lock_to_report(&self) -> Waking<'_> {
         Waking { state: self.lock(), _wake: Wake(&self.events) }
     }
 

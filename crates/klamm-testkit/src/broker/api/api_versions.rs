@@ -1,16 +1,14 @@
 //! ApiVersions. From v3 the client names its software (KIP-511).
 
+use std::time::Instant;
+
 use klamm_protocol::api_versions::{ApiVersionsRequest, ApiVersionsResponse, SupportedApi};
-use klamm_protocol::{ApiKey, ErrorCode, PartitionId, RequestHeader};
+use klamm_protocol::{ApiKey, ErrorCode, RequestHeader};
 
 use super::{Api, Call, Incoming, Outcome};
 use crate::broker::State;
 
 impl Api for ApiVersionsRequest {
-    fn concerns(&self, _: &str, _: PartitionId) -> bool {
-        false
-    }
-
     fn answer(&self, state: &mut State, call: &Call) -> ApiVersionsResponse {
         let response =
             ApiVersionsResponse::default().throttle_time_ms(call.effect.throttle_time_ms());
@@ -30,10 +28,11 @@ pub(super) fn refuse(
     state: &mut State,
     incoming: Incoming<'_>,
     header: RequestHeader<'_>,
+    now: Instant,
     out: &mut Vec<u8>,
 ) -> Option<Outcome> {
     let effect = state.script.take(ApiKey::API_VERSIONS, incoming.broker, |_, _| false);
-    let call = Call::new(incoming.broker, header, effect);
+    let call = Call::new(incoming.broker, header, effect, now);
     // Only since v3 exists does a broker say which version to try instead.
     let hint = supported(state)
         .filter(|api| api.api_key == ApiKey::API_VERSIONS && api.max_version >= 3)

@@ -10,13 +10,14 @@ use klamm_protocol::{ApiVersion, ErrorCode, IsolationLevel, PartitionId};
 use super::{Api, Call};
 use crate::broker::State;
 use crate::broker::log::Log;
+use crate::broker::topics::Topics;
 
 const EARLIEST_LOCAL_TIMESTAMP: i64 = -4;
 const LATEST_TIERED_TIMESTAMP: i64 = -5;
 const EARLIEST_PENDING_UPLOAD_TIMESTAMP: i64 = -6;
 
 impl Api for ListOffsetsRequest {
-    fn concerns(&self, topic: &str, partition: PartitionId) -> bool {
+    fn concerns(&self, _: &Topics, topic: &str, partition: PartitionId) -> bool {
         mentions(self, topic, partition) > 0
     }
 

@@ -7,11 +7,11 @@ use klamm_protocol::metadata::{
 use klamm_protocol::{ApiKey, BrokerId, ErrorCode, PartitionId};
 
 use super::{Api, Call};
-use crate::broker::topics::{Partition, Topic};
+use crate::broker::topics::{Partition, Topic, Topics};
 use crate::broker::{HOST, State};
 
 impl Api for MetadataRequest {
-    fn concerns(&self, topic: &str, _: PartitionId) -> bool {
+    fn concerns(&self, _: &Topics, topic: &str, _: PartitionId) -> bool {
         let names_it = |wanted: &MetadataRequestTopic| wanted.name.as_deref() == Some(topic);
         self.topics.as_ref().is_none_or(|topics| topics.iter().any(names_it))
     }

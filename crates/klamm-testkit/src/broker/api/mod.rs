@@ -5,6 +5,8 @@
 
 mod api_versions;
 mod fetch;
+mod find_coordinator;
+mod groups;
 mod list_offsets;
 mod metadata;
 mod offset_for_leader_epoch;
@@ -12,15 +14,24 @@ mod offset_for_leader_epoch;
 use std::time::Instant;
 
 pub(crate) use fetch::WaitingFetch;
+pub(crate) use groups::HeldRequest;
 use klamm_protocol::api_versions::ApiVersionsRequest;
+use klamm_protocol::describe_groups::DescribeGroupsRequest;
+use klamm_protocol::find_coordinator::FindCoordinatorRequest;
+use klamm_protocol::heartbeat::HeartbeatRequest;
+use klamm_protocol::leave_group::LeaveGroupRequest;
+use klamm_protocol::list_groups::ListGroupsRequest;
 use klamm_protocol::list_offsets::ListOffsetsRequest;
 use klamm_protocol::metadata::MetadataRequest;
+use klamm_protocol::offset_commit::OffsetCommitRequest;
+use klamm_protocol::offset_fetch::OffsetFetchRequest;
 use klamm_protocol::offset_for_leader_epoch::OffsetForLeaderEpochRequest;
 use klamm_protocol::{
     ApiKey, ApiVersion, BrokerId, Message, PartitionId, Request, RequestHeader, decode_request,
     encode_response,
 };
 
+use super::topics::Topics;
 use super::{Delivery, Effect, State};
 use crate::LoggedRequest;
 
@@ -36,8 +47,14 @@ pub(crate) struct Incoming<'a> {
 /// What the connection has to do about a request.
 pub(crate) struct Outcome {
     /// If set, the reply is not written until this has been polled to its end.
-    pub(crate) waiting: Option<WaitingFetch>,
+    pub(crate) waiting: Option<Waiting>,
     pub(crate) delivery: Delivery,
+}
+
+/// A request whose reply has yet to be built.
+pub(crate) enum Waiting {
+    Fetch(WaitingFetch),
+    Group(HeldRequest),
 }
 
 impl From<Delivery> for Outcome {
@@ -49,7 +66,9 @@ impl From<Delivery> for Outcome {
 /// A request that is answered at once.
 trait Api: Request + for<'a> Message<'a> {
     /// Whether a fault for this partition applies to the request.
-    fn concerns(&self, topic: &str, partition: PartitionId) -> bool;
+    fn concerns(&self, _topics: &Topics, _topic: &str, _partition: PartitionId) -> bool {
+        false
+    }
 
     fn answer(&self, state: &mut State, call: &Call) -> Self::Response<'static>;
 }
@@ -60,11 +79,18 @@ struct Call {
     version: ApiVersion,
     correlation_id: i32,
     effect: Effect,
+    now: Instant,
 }
 
 impl Call {
-    fn new(broker: BrokerId, header: RequestHeader<'_>, effect: Effect) -> Self {
-        Self { broker, version: header.api_version, correlation_id: header.correlation_id, effect }
+    fn new(broker: BrokerId, header: RequestHeader<'_>, effect: Effect, now: Instant) -> Self {
+        Self {
+            broker,
+            version: header.api_version,
+            correlation_id: header.correlation_id,
+            effect,
+            now,
+        }
     }
 
     fn delivery<R: Request>(&self) -> Delivery {
@@ -111,24 +137,40 @@ impl State {
         });
         let spoken = self.settings.versions.get(&header.api_key)?.contains(header.api_version);
         match header.api_key {
-            ApiKey::API_VERSIONS if !spoken => api_versions::refuse(self, incoming, header, out),
+            ApiKey::API_VERSIONS if !spoken => {
+                api_versions::refuse(self, incoming, header, now, out)
+            }
             _ if !spoken => None,
-            ApiKey::API_VERSIONS => self.answer::<ApiVersionsRequest>(incoming, out),
-            ApiKey::METADATA => self.answer::<MetadataRequest>(incoming, out),
-            ApiKey::LIST_OFFSETS => self.answer::<ListOffsetsRequest>(incoming, out),
+            ApiKey::API_VERSIONS => self.answer::<ApiVersionsRequest>(incoming, now, out),
+            ApiKey::METADATA => self.answer::<MetadataRequest>(incoming, now, out),
+            ApiKey::LIST_OFFSETS => self.answer::<ListOffsetsRequest>(incoming, now, out),
             ApiKey::OFFSET_FOR_LEADER_EPOCH => {
-                self.answer::<OffsetForLeaderEpochRequest>(incoming, out)
+                self.answer::<OffsetForLeaderEpochRequest>(incoming, now, out)
             }
             ApiKey::FETCH => fetch::begin(self, incoming, now, out),
+            ApiKey::FIND_COORDINATOR => self.answer::<FindCoordinatorRequest>(incoming, now, out),
+            ApiKey::JOIN_GROUP => groups::join(self, incoming, now),
+            ApiKey::SYNC_GROUP => groups::sync(self, incoming, now),
+            ApiKey::HEARTBEAT => self.answer::<HeartbeatRequest>(incoming, now, out),
+            ApiKey::LEAVE_GROUP => self.answer::<LeaveGroupRequest>(incoming, now, out),
+            ApiKey::OFFSET_COMMIT => self.answer::<OffsetCommitRequest>(incoming, now, out),
+            ApiKey::OFFSET_FETCH => self.answer::<OffsetFetchRequest>(incoming, now, out),
+            ApiKey::DESCRIBE_GROUPS => self.answer::<DescribeGroupsRequest>(incoming, now, out),
+            ApiKey::LIST_GROUPS => self.answer::<ListGroupsRequest>(incoming, now, out),
             _ => None,
         }
     }
 
-    fn answer<R: Api>(&mut self, incoming: Incoming<'_>, out: &mut Vec<u8>) -> Option<Outcome> {
+    fn answer<R: Api>(
+        &mut self,
+        incoming: Incoming<'_>,
+        now: Instant,
+        out: &mut Vec<u8>,
+    ) -> Option<Outcome> {
         let (header, request) = decode_request::<R>(incoming.frame).ok()?;
-        let concerns = |topic: &str, partition| request.concerns(topic, partition);
+        let concerns = |topic: &str, partition| request.concerns(&self.topics, topic, partition);
         let effect = self.script.take(R::KEY, incoming.broker, concerns);
-        let call = Call::new(incoming.broker, header, effect);
+        let call = Call::new(incoming.broker, header, effect, now);
         if !call.is_lost() {
             call.reply::<R>(&request.answer(self, &call), out)?;
         }

@@ -8,9 +8,10 @@ use klamm_protocol::{ErrorCode, PartitionId};
 
 use super::{Api, Call};
 use crate::broker::State;
+use crate::broker::topics::Topics;
 
 impl Api for OffsetForLeaderEpochRequest {
-    fn concerns(&self, topic: &str, partition: PartitionId) -> bool {
+    fn concerns(&self, _: &Topics, topic: &str, partition: PartitionId) -> bool {
         let topics = self.topics.iter().filter(|wanted| wanted.topic == topic);
         topics.flat_map(|topic| &topic.partitions).any(|wanted| wanted.partition == partition)
     }

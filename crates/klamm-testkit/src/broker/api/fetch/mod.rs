@@ -11,7 +11,7 @@ use klamm_protocol::fetch::{FetchRequest, FetchResponse};
 use klamm_protocol::{ApiKey, ApiVersion, IsolationLevel, PartitionId, Request, decode_request};
 pub(super) use request::describe;
 
-use super::{Call, Incoming, Outcome};
+use super::{Call, Incoming, Outcome, Waiting};
 use crate::broker::sessions::{self, Member};
 use crate::broker::{Effect, State};
 
@@ -58,7 +58,7 @@ pub(super) fn begin(
         listed.iter().chain(kept).any(|m| *m.topic.name == *topic && m.wanted.partition == id)
             && !forgotten.iter().any(|(gone, gone_id)| *gone.name == *topic && *gone_id == id)
     });
-    let call = Call::new(incoming.broker, header, effect);
+    let call = Call::new(incoming.broker, header, effect, now);
     let delivery = call.delivery::<FetchRequest<'_>>();
     if call.is_lost() {
         return Some(delivery.into());
@@ -95,7 +95,7 @@ pub(super) fn begin(
                 isolation: request.isolation_level,
                 rack: request.rack_id.to_owned(),
             };
-            return Some(Outcome { waiting: Some(fetch), delivery });
+            return Some(Outcome { waiting: Some(Waiting::Fetch(fetch)), delivery });
         }
     };
     call.reply::<FetchRequest<'_>>(&response, out)?;
