@@ -1,6 +1,7 @@
 //! What the schemas do not say: quirks, limits and errors.
 
 use klamm_protocol::api_versions::{ApiVersionsRequest, ApiVersionsResponse, SupportedApi};
+use klamm_protocol::consumer_protocol::{ConsumerProtocolAssignment, ConsumerProtocolSubscription};
 use klamm_protocol::fetch::*;
 use klamm_protocol::metadata::{MetadataRequest, MetadataResponse};
 use klamm_protocol::sasl_authenticate::{SaslAuthenticateRequest, SaslAuthenticateResponse, Token};
@@ -144,6 +145,28 @@ fn peers_agree_on_the_highest_common_version() {
 fn clients_throttle_only_from_kip_219() {
     assert!(!FetchRequest::throttles_on_client(7) && FetchRequest::throttles_on_client(8));
     assert!(!SaslAuthenticateRequest::throttles_on_client(2));
+}
+
+#[test]
+fn a_newer_subscription_reads_as_the_newest_known() {
+    let subscription = ConsumerProtocolSubscription::default().rack_id(Some("east".into()));
+    let mut bytes = subscription.to_bytes(3).unwrap();
+    bytes[1] = 4;
+    bytes.extend(b"a field of v4");
+    assert_eq!(ConsumerProtocolSubscription::from_bytes(&bytes), Ok(subscription.clone()));
+
+    let known = VersionRange::new(0, 3);
+    let error = subscription.to_bytes(4).unwrap_err();
+    assert_eq!(error.kind, EncodeErrorKind::UnsupportedVersion(known));
+    bytes[0] = 0xff;
+    let error = ConsumerProtocolSubscription::from_bytes(&bytes).unwrap_err();
+    assert_eq!((error.kind, error.position), (DecodeErrorKind::UnsupportedVersion(known), 0));
+}
+
+#[test]
+fn no_bytes_are_an_assignment_but_not_a_subscription() {
+    assert_eq!(ConsumerProtocolAssignment::from_bytes(&[]), Ok(Default::default()));
+    assert_eq!(ConsumerProtocolSubscription::from_bytes(&[]).unwrap_err().field, "the version");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! ConsumerGroupHeartbeat: joins, stays in and leaves a group in which the broker assigns (KIP-848).
+//! ConsumerGroupHeartbeat: joins, stays in and leaves a group whose broker assigns (KIP-848).
 //!
 //! After the first heartbeat, `None` or -1 in a field says that it has not changed.
 

@@ -54,6 +54,17 @@ pub(crate) fn check<M: Message<'static> + PartialEq + Debug>(
     assert_eq!(encode(&ours(Fields::All)), expected, "leaving out what v{version} lacks");
 }
 
+/// For a version that the judge lacks.
+pub(crate) fn check_bytes<'a, M>(version: ApiVersion, message: &M, expected: &'a [u8])
+where
+    M: Message<'a> + PartialEq + Debug,
+{
+    let mut bytes = Vec::new();
+    message.encode(version, &mut bytes).unwrap();
+    assert_eq!(bytes, expected);
+    assert_eq!(M::decode(expected, version).as_ref(), Ok(message));
+}
+
 /// A test of one message. `old` and `new` are the versions for each release of the judge.
 ///
 /// A field is `name [VERSIONS] = value`. With `@old` or `@new` before it, only that judge has it.
@@ -99,6 +110,9 @@ macro_rules! fill {
     };
     ($side:ident, $which:ident, $place:expr, null) => {
         $place = None
+    };
+    ($side:ident, $which:ident, $place:expr, (some $fields:tt)) => {
+        fill!($side, $which, $place.get_or_insert_default(), $fields)
     };
     // For records, whose default is null in Java and here, but empty in the judge.
     ($side:ident, $which:ident, $place:expr, (always $value:expr)) => {
