@@ -78,7 +78,7 @@ impl Cluster {
         self.shared.lock().groups.committed(group, topic, partition.into())
     }
 
-    /// Every commit that was accepted from a client, oldest first, with one entry for each partition.
+    /// Every commit that was accepted from a client, oldest first, one entry for each partition.
     pub fn commit_history(&self, group: &str) -> Vec<LoggedCommit> {
         self.shared.lock().groups.commit_history(group).to_vec()
     }

@@ -1,5 +1,5 @@
-//! JoinGroup. v4 joins in two steps (KIP-394), v5 has static members (KIP-345), and v9 lets a static
-//! leader come back without assigning (KIP-814).
+//! JoinGroup. v4 joins in two steps (KIP-394), v5 has static members (KIP-345), and v9 lets a
+//! static leader come back without assigning (KIP-814).
 
 use klamm_protocol::join_group::{JoinGroupRequest, JoinGroupResponse, JoinGroupResponseMember};
 use klamm_protocol::{ApiVersion, ErrorCode};

@@ -23,6 +23,8 @@ mod offset_fetch;
 mod outbox;
 mod rebalance;
 mod sync;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -51,7 +53,7 @@ pub struct Settings {
     pub initial_rebalance_delay: Duration,
     /// The session timeouts that a member may ask for. By default 6 s to 30 min.
     pub session_timeouts: RangeInclusive<Duration>,
-    /// Whether a heartbeat between join and sync gets `REBALANCE_IN_PROGRESS`, as up to Kafka 2.6.0.
+    /// Whether a heartbeat between join and sync gets `REBALANCE_IN_PROGRESS`, as up to 2.6.0.
     pub refuses_heartbeats_before_sync: bool,
 }
 
