@@ -56,12 +56,13 @@ impl Chunk {
         self.position
     }
 
-    /// The part of [`position`](Self::position) up to and including the record at `offset`.
+    /// The part of [`position`](Self::position) up to and including the record at `offset`, and
+    /// any holes and markers that follow it.
     pub fn position_through(&self, offset: Offset) -> Position {
-        Position {
-            end: offset.next().clamp(self.position.start, self.position.end),
-            ..self.position
-        }
+        let slots = self.table.as_chunks().0;
+        let later = slots.partition_point(|slot| slot::offset(slot) > offset);
+        let end = slots[..later].last().map_or(self.position.end, slot::offset);
+        Position { end, ..self.position }
     }
 
     /// The number of records, which is at least one.

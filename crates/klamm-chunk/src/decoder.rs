@@ -89,6 +89,16 @@ impl Decoder {
         Self { max_inflated: bytes.min(i32::MAX as usize), ..self }
     }
 
+    /// Whether it checks CRCs.
+    pub fn checks_crcs(&self) -> bool {
+        self.check_crcs
+    }
+
+    /// The most that it lets one batch inflate to.
+    pub fn inflate_limit(&self) -> usize {
+        self.max_inflated
+    }
+
     /// The memory that the decoder works in.
     pub fn memory(&self) -> &Memory {
         &self.memory
@@ -252,6 +262,7 @@ impl Decoder {
             partition: set.partition.clone(),
             position: Position {
                 partition: set.partition.partition(),
+                tenure: crate::Tenure::default(),
                 generation: set.generation,
                 start,
                 end: set.position,

@@ -1,6 +1,7 @@
 //! Why a partition cannot be read further.
 
 use std::fmt;
+use std::sync::Arc;
 
 use klamm_wire::Offset;
 
@@ -12,6 +13,7 @@ pub struct Error {
     pub(crate) partition: TopicPartition,
     pub(crate) offset: Offset,
     pub(crate) skip_to: Offset,
+    pub(crate) origin: Option<Box<(Arc<str>, u64)>>,
     pub(crate) kind: ErrorKind,
 }
 
@@ -51,6 +53,11 @@ impl Error {
         self.skip_to
     }
 
+    /// The file or object that holds the batch, and the byte that it starts at. A broker has none.
+    pub fn origin(&self) -> Option<(&str, u64)> {
+        self.origin.as_deref().map(|(name, byte)| (&**name, *byte))
+    }
+
     /// What is wrong.
     pub fn kind(&self) -> &ErrorKind {
         &self.kind
@@ -61,6 +68,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (topic, partition) = (self.partition.topic(), self.partition.partition());
         write!(f, "topic {topic}, partition {partition}, offset {}: ", self.offset)?;
+        if let Some((name, byte)) = self.origin() {
+            write!(f, "{name}, byte {byte}: ")?;
+        }
         match &self.kind {
             ErrorKind::Batch(error) if error.offset() != self.offset => error.fmt(f),
             ErrorKind::Batch(error) => write!(f, "bad batch: {}", error.kind()),

@@ -6,6 +6,7 @@ mod error;
 mod memory;
 mod page;
 mod position;
+mod progress;
 mod set;
 mod slot;
 
@@ -15,5 +16,6 @@ pub use error::{Error, ErrorKind};
 pub use klamm_records::{Header, Headers, OwnedRecord, Record, Timestamp};
 pub use klamm_wire::{BrokerId, LeaderEpoch, Offset, PartitionId, ProducerId};
 pub use memory::Memory;
-pub use position::{Generation, Position, TopicPartition};
+pub use position::{Checkpoint, Generation, Position, Tenure, TopicPartition};
+pub use progress::Progress;
 pub use set::RecordSet;

@@ -1,6 +1,7 @@
 //! Undecoded input, and how far decoding has come in it.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use klamm_pool::{Lease, Pooled, Recycle};
 use klamm_records::{Batch, CommittedFilter, RawBatch};
@@ -16,6 +17,8 @@ pub struct RecordSet {
     pub(crate) generation: Generation,
     pub(crate) broker: Option<BrokerId>,
     pub(crate) bytes: Lease,
+    /// The file or object that `bytes` are from, and where they start in it.
+    origin: Option<(Arc<str>, u64)>,
     pub(crate) position: Offset,
     pub(crate) until: Offset,
     pub(crate) filter: Option<Pooled<Filter>>,
@@ -53,6 +56,7 @@ impl RecordSet {
             generation: Generation::default(),
             broker: None,
             bytes,
+            origin: None,
             position: from,
             until: Offset(i64::MAX),
             filter: None,
@@ -87,6 +91,17 @@ impl RecordSet {
     #[must_use]
     pub fn broker(self, broker: BrokerId) -> Self {
         Self { broker: Some(broker), ..self }
+    }
+
+    /// The file or object that the bytes are from, and where they start in it. Errors name both.
+    #[must_use]
+    pub fn origin(self, name: Arc<str>, byte: u64) -> Self {
+        Self { origin: Some((name, byte)), ..self }
+    }
+
+    /// The bytes that decoding has not passed yet. They start with a batch.
+    pub fn undecoded(&self) -> &[u8] {
+        &self.bytes[self.at..]
     }
 
     /// The first offset not yet accounted for. It also passes batches with nothing to deliver.
@@ -168,7 +183,9 @@ impl RecordSet {
             };
             skip_to = skip_to.max(claim.min(self.log_end));
         }
-        Error { partition: self.partition.clone(), offset: self.position, skip_to, kind }
+        let origin =
+            self.origin.clone().map(|(name, byte)| Box::new((name, byte + self.at as u64)));
+        Error { partition: self.partition.clone(), offset: self.position, skip_to, origin, kind }
     }
 
     /// The offset that the entry after the next batch starts with, even if that entry is cut off.

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use klamm_protocol::metadata::{MetadataRequest, MetadataRequestTopic};
 use klamm_protocol::sasl_handshake::SaslHandshakeRequest;
-use klamm_protocol::{ErrorCode, Request, VersionRange};
-use tokio::sync::Mutex;
+use klamm_protocol::{ApiVersion, ErrorCode, Message, Request, VersionRange};
+use tokio::sync::{Mutex, MutexGuard};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
@@ -34,6 +34,12 @@ struct Contacts {
     connection: Option<Connection>,
     /// The brokers in that answer.
     known: Vec<Address>,
+}
+
+#[derive(Clone)]
+enum Topics {
+    All,
+    Named(Arc<[String]>),
 }
 
 enum Candidate {
@@ -79,13 +85,32 @@ impl Cluster {
         let mut topics: Vec<String> = topics.into_iter().map(Into::into).collect();
         topics.sort();
         topics.dedup();
-        let mut contacts = self.contacts.lock().await;
-        let candidates = contacts.candidates(&self.settings().bootstrap);
-        let (connection, metadata) = self.race(candidates, topics.into()).await?;
-        self.connector.mark_reached();
-        contacts.connection = Some(connection);
-        contacts.known = metadata.brokers.iter().map(|broker| broker.address.clone()).collect();
-        Ok(metadata)
+        Ok(self.describe(Topics::Named(topics.into())).await?.0)
+    }
+
+    /// As [`metadata`](Self::metadata), for every topic that the client may see.
+    pub async fn all_metadata(&self) -> Result<Metadata, Error> {
+        Ok(self.describe(Topics::All).await?.0)
+    }
+
+    /// Sends a request that any broker can answer, in the newest common version within `versions`,
+    /// to one that is up. Returns that version too. Cancel safe.
+    pub async fn call<'a, R, T>(
+        &self,
+        versions: VersionRange,
+        request: &R,
+    ) -> Result<(T, ApiVersion), Error>
+    where
+        R: for<'r> Request<Response<'r> = T> + Message<'a>,
+    {
+        // Taken out, so that a slow answer does not hold up requests for metadata.
+        let connection = self.describe(Topics::Named(Arc::default())).await?.1.connection.take();
+        let mut connection = connection.expect("the broker that answered is kept");
+        let version = connection.outbox().version::<R>(versions);
+        let version = version.map_err(|error| error.at(connection.address()))?;
+        let response = connection.call(version, request).await?;
+        self.contacts.lock().await.connection.get_or_insert(connection);
+        Ok((response, version))
     }
 
     /// Closes the metadata connection, so that the next request goes to a broker picked at random.
@@ -94,10 +119,23 @@ impl Cluster {
         self.contacts.lock().await.connection = None;
     }
 
+    async fn describe(
+        &self,
+        topics: Topics,
+    ) -> Result<(Metadata, MutexGuard<'_, Contacts>), Error> {
+        let mut contacts = self.contacts.lock().await;
+        let candidates = contacts.candidates(&self.settings().bootstrap);
+        let (connection, metadata) = self.race(candidates, topics).await?;
+        self.connector.mark_reached();
+        contacts.connection = Some(connection);
+        contacts.known = metadata.brokers.iter().map(|broker| broker.address.clone()).collect();
+        Ok((metadata, contacts))
+    }
+
     async fn race(
         &self,
         mut candidates: impl Iterator<Item = Candidate>,
-        topics: Arc<[String]>,
+        topics: Topics,
     ) -> Result<(Connection, Metadata), Error> {
         let (mut attempts, mut failures, mut hedge) = (JoinSet::new(), Vec::new(), FIRST_HEDGE);
         loop {
@@ -135,7 +173,7 @@ impl Contacts {
 async fn attempt(
     candidate: Candidate,
     connector: Arc<Connector>,
-    topics: Arc<[String]>,
+    topics: Topics,
 ) -> Result<(Connection, Metadata), Error> {
     let mut connection = match candidate {
         Candidate::Open(connection) => *connection,
@@ -143,12 +181,15 @@ async fn attempt(
     };
     let version = connection.outbox().version::<MetadataRequest>(VersionRange::new(1, i16::MAX));
     let version = version.map_err(|error| error.at(connection.address()))?;
-    // An older broker may create any topic that is named, so ask it for all of them.
-    let by_name = version >= NO_AUTO_CREATE_FROM || topics.is_empty();
-    let named = topics.iter().map(|name| MetadataRequestTopic::default().name(Some(name.clone())));
-    let request = MetadataRequest::default()
-        .topics(by_name.then(|| named.collect()))
-        .allow_auto_topic_creation(false);
+    let named = match &topics {
+        // An older broker may create any topic that is named, so ask it for all of them.
+        Topics::Named(names) if version >= NO_AUTO_CREATE_FROM || names.is_empty() => {
+            let named = |name: &String| MetadataRequestTopic::default().name(Some(name.clone()));
+            Some(names.iter().map(named).collect())
+        }
+        _ => None,
+    };
+    let request = MetadataRequest::default().topics(named).allow_auto_topic_creation(false);
     let may_want_sasl = connector.settings.sasl.is_none()
         && connection
             .outbox()
@@ -169,7 +210,9 @@ async fn attempt(
         };
         return Err(error.at(connection.address()));
     }
-    metadata.narrow(&topics);
+    if let Topics::Named(names) = &topics {
+        metadata.narrow(names);
+    }
     Ok((connection, metadata))
 }
 

@@ -42,6 +42,8 @@ pub struct Topic {
     pub name: String,
     /// Its id, from Kafka 2.8 on. A topic that is deleted and created again has another.
     pub id: Option<Uuid>,
+    /// Whether it is one of Kafka's own, such as `__consumer_offsets`.
+    pub is_internal: bool,
     /// Why there are no partitions.
     pub error: Option<ErrorCode>,
     /// Its partitions, by index.
@@ -86,6 +88,7 @@ impl Metadata {
         let unknown = |name: &String| Topic {
             name: name.clone(),
             id: None,
+            is_internal: false,
             error: Some(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION),
             partitions: Vec::new(),
         };
@@ -103,6 +106,7 @@ impl Topic {
         Some(Self {
             name: topic.name?,
             id: topic.topic_id.known(),
+            is_internal: topic.is_internal,
             error: Some(topic.error_code).filter(|code| !code.is_ok()),
             partitions,
         })

@@ -1,6 +1,8 @@
 //! What to read, from where, and up to where.
 
-use klamm_chunk::{Offset, PartitionId, TopicPartition};
+use std::collections::BTreeMap;
+
+use klamm_chunk::{Checkpoint, Offset, PartitionId, TopicPartition};
 
 /// A topic or one of its partitions, with where to start and stop.
 ///
@@ -11,6 +13,7 @@ pub struct Assignment {
     pub(crate) topic: String,
     pub(crate) partition: Option<PartitionId>,
     pub(crate) start: Option<Start>,
+    pub(crate) stored: BTreeMap<PartitionId, Checkpoint>,
     pub(crate) stop: Stop,
 }
 
@@ -24,6 +27,8 @@ pub enum Start {
     End,
     /// At this offset, or at the first record after it if compaction took it.
     Offset(Offset),
+    /// At a checkpoint's offset. If it has an epoch, the log is first checked for truncation.
+    Checkpoint(Checkpoint),
     /// This many offsets before the end, or at the beginning if there are fewer.
     BeforeEnd(u64),
     /// At the first record with this time or a later one, in milliseconds since the Unix epoch, or at
@@ -52,7 +57,8 @@ impl Assignment {
     /// Every partition of a topic. Unless there is a [`stop`](Self::stop), partitions that are added
     /// later are read too, from their beginning.
     pub fn topic(topic: impl Into<String>) -> Self {
-        Self { topic: topic.into(), partition: None, start: None, stop: Stop::Never }
+        let (topic, stored) = (topic.into(), BTreeMap::new());
+        Self { topic, partition: None, start: None, stored, stop: Stop::Never }
     }
 
     /// One partition.
@@ -65,9 +71,26 @@ impl Assignment {
         Self { start: Some(start.into()), ..self }
     }
 
+    /// Where single partitions start if there is no [`start`](Self::start): offsets that were kept
+    /// from an earlier run. Other topics' entries are ignored, and the first for a partition wins.
+    pub fn resume_from(
+        mut self,
+        stored: impl IntoIterator<Item = (TopicPartition, impl Into<Checkpoint>)>,
+    ) -> Self {
+        for (name, checkpoint) in stored.into_iter().filter(|(name, _)| name.topic() == self.topic)
+        {
+            self.stored.entry(name.partition()).or_insert(checkpoint.into());
+        }
+        self
+    }
+
     /// Where each partition stops.
     pub fn stop(self, stop: Stop) -> Self {
         Self { stop, ..self }
+    }
+
+    pub(crate) fn start_of(&self, partition: PartitionId) -> Option<Start> {
+        self.start.or_else(|| self.stored.get(&partition).copied().map(Start::Checkpoint))
     }
 }
 
@@ -92,5 +115,11 @@ impl From<TopicPartition> for Assignment {
 impl From<Offset> for Start {
     fn from(offset: Offset) -> Self {
         Self::Offset(offset)
+    }
+}
+
+impl From<Checkpoint> for Start {
+    fn from(checkpoint: Checkpoint) -> Self {
+        Self::Checkpoint(checkpoint)
     }
 }

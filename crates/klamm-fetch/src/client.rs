@@ -76,7 +76,7 @@ impl FetchClient {
 
     /// Stops reading a partition. Nothing more of it is delivered, and its stream ends.
     pub fn unassign(&self, partition: &TopicPartition) -> Result<(), Error> {
-        self.control.0.lock().unassign(partition)
+        self.control.unassign(partition)
     }
 
     /// The next records of any partition that has no stream of its own.
@@ -92,6 +92,11 @@ impl FetchClient {
     /// As [`next`](Self::next), with news among the records. Cancel safe.
     pub async fn next_event(&mut self) -> Result<Option<Event>, Error> {
         poll_fn(|cx| self.control.0.poll_event(Reader::CLIENT, cx)).await.transpose()
+    }
+
+    /// Polls for what [`next_event`](Self::next_event) returns.
+    pub fn poll_event(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<Event, Error>>> {
+        self.control.0.poll_event(Reader::CLIENT, cx)
     }
 
     /// Gives a partition a stream of its own, from its present position on. The client has to stay

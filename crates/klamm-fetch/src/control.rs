@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use klamm_chunk::{Offset, TopicPartition};
+use klamm_chunk::{Offset, Position, TopicPartition};
 
 use crate::driver::{Shared, now};
-use crate::{Error, PartitionStatus, Start, Stats};
+use crate::{Error, PartitionStatus, Start, Stats, Stop};
 
 /// A handle that seeks, pauses and reports while another task waits for records.
 ///
@@ -32,6 +32,39 @@ impl Control {
     /// Carries on from the partition's position. If it is not paused, nothing changes.
     pub fn resume(&self, partition: &TopicPartition) -> Result<(), Error> {
         self.0.lock().set_paused(partition, false, now())
+    }
+
+    /// Marks records as done, which moves [`PartitionStatus::done`] once all before them are too.
+    ///
+    /// It returns `false`, and changes nothing, for a position from an earlier assignment.
+    pub fn mark_done(&self, position: Position) -> bool {
+        self.0.lock().mark_done(position)
+    }
+
+    /// The partition of a position, unless that is from an earlier assignment.
+    pub fn partition_of(&self, position: Position) -> Option<TopicPartition> {
+        self.0.lock().partition_of(position)
+    }
+
+    /// Assigns a partition that is known to exist, without waiting for the cluster. Without a start,
+    /// the reset policy picks one.
+    pub fn add(
+        &self,
+        partition: &TopicPartition,
+        start: Option<Start>,
+        stop: Stop,
+    ) -> Result<(), Error> {
+        self.0.lock().add(partition, start, stop, now())
+    }
+
+    /// Ends a partition's delivery and its stream for good, but goes on taking its marks.
+    pub fn retire(&self, partition: &TopicPartition) -> Result<(), Error> {
+        self.0.lock().retire(partition)
+    }
+
+    /// Stops reading a partition. Nothing more of it is delivered, and its stream ends.
+    pub fn unassign(&self, partition: &TopicPartition) -> Result<(), Error> {
+        self.0.lock().unassign(partition)
     }
 
     /// The offset after the last that was delivered, if the partition is assigned and has one yet.

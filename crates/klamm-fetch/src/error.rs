@@ -57,6 +57,10 @@ pub enum ErrorKind {
     /// The position is no longer in the log, and the policy is
     /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     PositionLost(ResetCause),
+    /// The partition has no start, and the policy is [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
+    NoStart,
+    /// So many separate stretches of the partition are not marked as done that no more is fetched.
+    TooManyGaps,
     /// The application has held the whole memory budget for 30 seconds.
     MemoryHeld,
     /// The client was closed or dropped, or its runtime has stopped.
@@ -64,8 +68,7 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// An error that concerns the whole client, for the layers above this one.
-    pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+    pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
         let message = message.to_string();
         Self(Arc::new(Details { kind, message, partition: None, offset: None, skip_to: None }))
     }

@@ -23,7 +23,7 @@ pub use client::FetchClient;
 pub use control::Control;
 pub use error::{Error, ErrorKind};
 pub use event::{Event, ResetCause};
-pub use klamm_chunk::{Chunk, Offset, PartitionId, TopicPartition};
+pub use klamm_chunk::{Checkpoint, Chunk, Offset, PartitionId, Position, TopicPartition};
 pub use klamm_pool::{BudgetStats, PoolStats};
 pub use klamm_protocol::{ErrorCode, IsolationLevel};
 pub use settings::{ResetPolicy, Settings};

@@ -1,6 +1,6 @@
 //! A look inside.
 
-use klamm_chunk::{BrokerId, Offset, TopicPartition};
+use klamm_chunk::{BrokerId, Checkpoint, Generation, Offset, TopicPartition};
 use klamm_pool::{BudgetStats, PoolStats};
 
 /// The client's counters and memory use at one moment. Taking one does not allocate.
@@ -37,6 +37,12 @@ pub struct PartitionStatus {
     pub partition: TopicPartition,
     /// The offset after the last that was delivered. It is `None` while a start or seek is looked up.
     pub position: Option<Offset>,
+    /// The run that the position belongs to.
+    pub generation: Generation,
+    /// The point before which every record is marked as done: as far as a commit may go.
+    pub done: Option<Checkpoint>,
+    /// Whether any delivered record is not marked as done.
+    pub has_unmarked: bool,
     /// How many offsets lie between the position and the end that this client may read to.
     pub lag: Option<u64>,
     /// The log's bounds as of the partition's last fetch, so they stand still while it is paused.

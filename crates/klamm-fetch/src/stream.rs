@@ -48,8 +48,13 @@ impl PartitionStream {
 
     /// As [`next`](Self::next), with the partition's news among the records. Cancel safe.
     pub async fn next_event(&mut self) -> Result<Option<Event>, Error> {
-        let event = poll_fn(|cx| self.control.0.poll_event(self.reader, cx)).await;
-        self.fuse(event).transpose()
+        poll_fn(|cx| self.poll_event(cx)).await.transpose()
+    }
+
+    /// Polls for what [`next_event`](Self::next_event) returns.
+    pub fn poll_event(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<Event, Error>>> {
+        let event = ready!(self.control.0.poll_event(self.reader, cx));
+        Poll::Ready(self.fuse(event))
     }
 
     fn fuse<T>(&mut self, item: Option<Result<T, Error>>) -> Option<Result<T, Error>> {

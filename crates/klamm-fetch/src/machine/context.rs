@@ -4,9 +4,8 @@ use std::fmt::Arguments;
 use std::time::{Duration, Instant, SystemTime};
 
 use klamm_chunk::Decoder;
-use klamm_cluster::Backoff;
+use klamm_cluster::{Backoff, RetryLog};
 
-use super::nag::Nag;
 use super::{Sleeper, after};
 use crate::{ResetPolicy, Settings, Start};
 
@@ -27,7 +26,7 @@ pub(super) struct Context {
     pub(super) metadata_wanted: bool,
     pub(super) refresher: Sleeper,
     pub(super) clock: (Instant, SystemTime),
-    partition_nag: Nag,
+    partition_log: RetryLog,
     random: fastrand::Rng,
     serial: u64,
 }
@@ -63,7 +62,7 @@ impl Context {
             metadata_wanted: false,
             refresher: Sleeper::default(),
             clock,
-            partition_nag: Nag::default(),
+            partition_log: RetryLog::default(),
             random: fastrand::Rng::with_seed(seed),
             serial: 0,
         }
@@ -100,7 +99,7 @@ impl Context {
     /// Counts a fault of one partition, and logs it unless there have been many.
     pub(super) fn note_retry(&mut self, now: Instant, fault: Arguments<'_>) {
         self.counters.retries += 1;
-        self.partition_nag.warn(now, fault);
+        self.partition_log.warn(now, fault);
     }
 
     /// Where the reset policy goes, unless it is to fail.

@@ -80,7 +80,7 @@ impl Fetcher {
     pub fn finish(
         &mut self,
         work: Work,
-        decoded: Poll<Result<Option<Chunk>, klamm_chunk::Error>>,
+        mut decoded: Poll<Result<Option<Chunk>, klamm_chunk::Error>>,
         waker: &Waker,
         now: Instant,
     ) -> Option<Poll<Result<Chunk, Error>>> {
@@ -92,10 +92,11 @@ impl Fetcher {
             return None;
         }
         partition.checked_out = false;
-        if let Poll::Ready(Ok(Some(chunk))) = &decoded
-            && let Some(last) = chunk.iter().next_back()
-        {
-            partition.advance(last.offset().next(), chunk.position().leader_epoch());
+        if let Poll::Ready(Ok(Some(chunk))) = &mut decoded {
+            partition.progress.deliver(chunk);
+            if let Some(last) = chunk.iter().next_back() {
+                partition.advance(last.offset().next(), chunk.position().leader_epoch());
+            }
         }
         // Past the last record there may be markers and aborted data, of a later epoch too.
         partition.advance(set.position(), set.leader_epoch());
@@ -270,7 +271,8 @@ impl Partition {
     fn advance(&mut self, to: Offset, epoch: Option<LeaderEpoch>) {
         if to > self.delivered {
             self.trail.extend(epoch, self.delivered);
-            self.delivered = to;
+            self.progress.pass(to, epoch);
+            (self.delivered, self.epoch_is_hearsay) = (to, false);
         }
     }
 

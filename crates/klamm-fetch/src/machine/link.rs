@@ -4,12 +4,11 @@ use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use klamm_chunk::BrokerId;
-use klamm_cluster::{Address, Error as LinkError, ErrorKind as LinkErrorKind, Outbox};
+use klamm_cluster::{Address, Error as LinkError, ErrorKind as LinkErrorKind, Outbox, RetryLog};
 use klamm_pool::Lease;
 use klamm_protocol::{ApiVersion, Request};
 
 use super::fetch::Draft;
-use super::nag::Nag;
 use super::partition::{Partition, Want};
 use super::session::{Member, Session};
 use super::topics::Key;
@@ -130,7 +129,7 @@ impl Fetcher {
         let Some(link) = self.link(id).filter(|_| !closed) else { return Ok(()) };
         link.awaits_memory = false;
         let request = link.in_flight.take();
-        if self.broker_nags.get_mut(&id.broker).is_some_and(Nag::resolve) {
+        if self.broker_logs.get_mut(&id.broker).is_some_and(RetryLog::resolve) {
             tracing::info!("broker {} answers again", self.links[&id.broker].address);
         }
         let handled = match request {
@@ -165,7 +164,7 @@ impl Fetcher {
         }
         context.counters.retries += 1;
         context.want_metadata();
-        self.broker_nags.entry(id.broker).or_default().warn(now, format_args!("{error}"));
+        self.broker_logs.entry(id.broker).or_default().warn(now, format_args!("{error}"));
         for key in &link.keys {
             let Some(partition) = self.partitions.get_mut(key) else { continue };
             if partition.route.replica() == Some(id.broker) {

@@ -33,6 +33,7 @@ impl Place {
     pub(super) fn of_start(start: Start) -> Self {
         match start {
             Start::Offset(offset) => Self::At(offset),
+            Start::Checkpoint(checkpoint) => Self::At(checkpoint.offset()),
             Start::Beginning => Self::Ask(Lookup::Earliest),
             Start::End => Self::Ask(Lookup::Latest),
             Start::BeforeEnd(count) => Self::Ask(Lookup::EndThenBack(count)),

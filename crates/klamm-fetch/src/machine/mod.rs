@@ -3,7 +3,7 @@
 //! | Who calls | File |
 //! |---|---|
 //! | The application, to steer | `steer` |
-//! | The application, to read | `deliver` |
+//! | The application, to read | `deliver`, and `marks` when it is done |
 //! | One task for each broker | `link`, which hands on to `fetch`, `reply` and `offsets` |
 //! | The metadata task | `refresh` |
 //! | The supervisor | `link` for the set of brokers, `upkeep` once a second |
@@ -14,7 +14,7 @@ mod fetch;
 mod inbox;
 mod link;
 mod lookup;
-mod nag;
+mod marks;
 mod offsets;
 mod partition;
 mod refresh;
@@ -32,15 +32,14 @@ use std::task::Waker;
 use std::time::{Duration, Instant, SystemTime};
 
 pub use deliver::{Next, Reader, Work};
-use klamm_chunk::{BrokerId, Decoder, Memory};
-use klamm_cluster::Address;
+use klamm_chunk::{BrokerId, Decoder, Memory, Tenure};
+use klamm_cluster::{Address, RetryLog};
 pub use link::LinkId;
 pub use refresh::MetadataQuery;
 
 use self::context::Context;
 use self::inbox::Inbox;
 use self::link::Link;
-use self::nag::Nag;
 use self::partition::Partition;
 use self::refresh::Refresh;
 use self::topics::{Key, Topics};
@@ -53,10 +52,11 @@ pub struct Fetcher {
     context: Context,
     topics: Topics,
     partitions: BTreeMap<Key, Partition>,
+    tenures: BTreeMap<Tenure, Key>,
     addresses: BTreeMap<BrokerId, Address>,
     links: BTreeMap<BrokerId, Link>,
     /// Apart from the links, which come and go during an outage.
-    broker_nags: BTreeMap<BrokerId, Nag>,
+    broker_logs: BTreeMap<BrokerId, RetryLog>,
     inbox: Inbox,
     refresh: Refresh,
     /// An error of the whole client that no reader has taken. No connection is opened meanwhile.
@@ -92,9 +92,10 @@ impl Fetcher {
             context: Context::new(settings, cluster, decoder, (now, wall), seed),
             topics: Topics::default(),
             partitions: BTreeMap::new(),
+            tenures: BTreeMap::new(),
             addresses: BTreeMap::new(),
             links: BTreeMap::new(),
-            broker_nags: BTreeMap::new(),
+            broker_logs: BTreeMap::new(),
             inbox: Inbox::new(now),
             refresh: Refresh::new(now),
             failure: None,

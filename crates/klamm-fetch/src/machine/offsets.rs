@@ -13,7 +13,9 @@ use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, VersionRange, decode_re
 use super::context::Context;
 use super::link::{Kind, LEFT_OUT, LinkId};
 use super::partition::{Partition, Phase, Want};
+use super::route::REPORTS_TO_GO_BACK;
 use super::session::Member;
+use super::trail::Trail;
 use super::{Fetcher, saturate};
 use crate::ResetCause;
 
@@ -197,6 +199,14 @@ impl Partition {
         let Phase::Validating { epoch: asked, limit } = self.phase else { return };
         if !answer.error_code.is_ok() {
             return self.handle_error(answer.error_code, now, context);
+        }
+        // A committed epoch can be newer than our metadata. A deposed leader would deny it.
+        if self.epoch_is_hearsay && self.route.epoch() < Some(asked) {
+            if self.route.epoch().is_some() && self.failures < REPORTS_TO_GO_BACK {
+                return self.retry("its leader is older than the start's epoch", now, context);
+            }
+            (self.phase, self.trail, self.failures) = (Phase::Fetching, Trail::default(), 0);
+            return self.progress.restart(self.delivered.into());
         }
         let Some((epoch, end)) = answer.leader_epoch.known().zip(answer.end_offset.known()) else {
             return self.lose_position(ResetCause::Truncated, None, now, context);

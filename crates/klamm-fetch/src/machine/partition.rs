@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
-use klamm_chunk::{BrokerId, Generation, LeaderEpoch, Offset, RecordSet, TopicPartition};
+use klamm_chunk::{BrokerId, Generation, LeaderEpoch, Offset, Progress, RecordSet, TopicPartition};
 use klamm_protocol::IsolationLevel;
 
 use super::context::Context;
@@ -33,6 +33,11 @@ pub(super) struct Partition {
     /// Where the application stands.
     pub(super) delivered: Offset,
     pub(super) trail: Trail,
+    /// Whether the trail is only the epoch that came with a start.
+    pub(super) epoch_is_hearsay: bool,
+    pub(super) progress: Progress,
+    /// Whether it is finished for good, and only waits for marks.
+    pub(super) retired: bool,
     pub(super) route: Route,
     pub(super) watermarks: Option<Watermarks>,
     pub(super) paused: bool,
@@ -112,6 +117,9 @@ impl Partition {
             fetched: Offset(0),
             delivered: Offset(0),
             trail: Trail::default(),
+            epoch_is_hearsay: false,
+            progress: Progress::new(),
+            retired: false,
             route: Route::default(),
             watermarks: None,
             paused: false,
@@ -142,6 +150,7 @@ impl Partition {
             _ if self.until.is_reached_by(self.fetched) || self.paused || self.dormant => {
                 return Want::Nothing;
             }
+            _ if self.progress.is_full() => return Want::Nothing,
             _ => Want::Fetch,
         };
         let room = if self.drain_first { 1 } else { MAX_QUEUED_SETS };
@@ -166,7 +175,7 @@ impl Partition {
     }
 
     pub(super) fn position(&self) -> Option<Offset> {
-        (!matches!(self.phase, Phase::Locating(_))).then_some(self.delivered)
+        self.delivered.known().filter(|_| !matches!(self.phase, Phase::Locating(_)))
     }
 
     /// The end of what this client may read, as of the last fetch.
@@ -185,6 +194,9 @@ impl Partition {
         PartitionStatus {
             partition: self.name.clone(),
             position: self.position(),
+            generation: self.generation,
+            done: self.progress.checkpoint(),
+            has_unmarked: !self.progress.is_settled(),
             lag: self.lag(isolation),
             watermarks: self.watermarks,
             paused: self.paused,
@@ -196,6 +208,23 @@ impl Partition {
     pub(super) fn seek(&mut self, start: Start, context: &mut Context) {
         (self.notice, self.resetting, self.not_before) = (None, None, None);
         self.jump(Place::of_start(start), context);
+        if let Start::Checkpoint(checkpoint) = start
+            && let Some(epoch) = checkpoint.leader_epoch()
+        {
+            self.progress.restart(checkpoint);
+            self.trail.extend(Some(epoch), self.delivered);
+            self.phase = Phase::Validating { epoch, limit: self.delivered };
+            self.epoch_is_hearsay = true;
+        }
+    }
+
+    /// Starts a new generation with no position, and says so until the application seeks.
+    pub(super) fn await_seek(&mut self, context: &mut Context) {
+        self.seek(Start::End, context);
+        let why = "it has no committed offset; seek, or set auto.offset.reset";
+        self.phase = Phase::Halted(Error::in_partition(ErrorKind::NoStart, &self.name, None, why));
+        self.delivered = Offset::NONE;
+        self.remind();
     }
 
     /// Drops what is fetched and not delivered, so that it is fetched again.
@@ -239,7 +268,8 @@ impl Partition {
             let error = Error::in_partition(kind, &self.name, self.position(), why);
             self.phase = Phase::Halted(error.with_skip_to(diverges_at));
             self.rewind(context);
-            return self.remind();
+            self.remind();
+            return;
         };
         // The application knows nothing of a reset that it has not read, so the two become one.
         let from = match self.notice.take() {
@@ -255,6 +285,7 @@ impl Partition {
     /// The topic has a new id, so nothing known of the partition holds.
     pub(super) fn recreate(&mut self, now: Instant, context: &mut Context) {
         (self.route, self.watermarks) = (Route::default(), None);
+        self.progress.clear();
         context.reroute();
         self.until = Place::of_stop(self.stop);
         self.resetting = self.resetting.map(|(from, _)| (from, ResetCause::TopicRecreated));
@@ -327,16 +358,19 @@ impl Partition {
         self.not_before = Some(now + REPEAT_ERROR_AFTER);
     }
 
-    /// Raises a halted partition's error again.
-    pub(super) fn remind(&mut self) {
-        if let (Phase::Halted(error), None) = (&self.phase, &self.notice) {
-            self.notice = Some(Err(error.clone()));
-        }
+    /// Raises the error of a partition that waits for the application. Returns whether it has one.
+    pub(super) fn remind(&mut self) -> bool {
+        let error = match &self.phase {
+            Phase::Halted(error) => Some(error.clone()),
+            _ => self.gap_error(),
+        };
+        error.map(|error| self.notice.get_or_insert(Err(error))).is_some()
     }
 
     fn jump(&mut self, place: Place, context: &mut Context) {
         self.generation = Generation(context.serial());
         (self.trail, self.announced_end, self.beginning) = (Trail::default(), None, None);
+        self.epoch_is_hearsay = false;
         self.settle(place);
         self.rewind(context);
         // Only the leader answers lookups.
@@ -349,6 +383,7 @@ impl Partition {
             Place::At(offset) => offset,
         };
         (self.phase, self.delivered, self.fetched) = (Phase::Fetching, to, to);
+        self.progress.restart(to.into());
         if let Some((from, cause)) = self.resetting.take() {
             tracing::warn!("{}: {cause}; moving from offset {from} to {to}", self.name);
             self.notice = Some(Ok(Event::Reset { partition: self.name.clone(), from, to, cause }));

@@ -4,10 +4,9 @@ use std::task::Waker;
 use std::time::Instant;
 
 use klamm_chunk::{PartitionId, TopicPartition};
-use klamm_cluster::{Metadata, Topic};
+use klamm_cluster::{Metadata, RetryLog, Topic};
 
 use super::inbox::Entry;
-use super::nag::Nag;
 use super::partition::Phase;
 use super::topics::{Identity, TopicKey};
 use super::{Fetcher, Step, after};
@@ -22,7 +21,7 @@ pub(super) struct Refresh {
     not_before: Instant,
     /// Requests in a row that were called for and brought no news.
     fruitless: u32,
-    nag: Nag,
+    log: RetryLog,
 }
 
 /// What to ask for.
@@ -36,7 +35,12 @@ pub struct MetadataQuery {
 
 impl Refresh {
     pub(super) fn new(now: Instant) -> Self {
-        Self { answered_at: now, not_before: now, fruitless: 0, nag: Nag::default() }
+        Self { answered_at: now, not_before: now, fruitless: 0, log: RetryLog::default() }
+    }
+
+    /// The next request has a new question, so the backoff of the old ones does not apply.
+    pub(super) fn hurry(&mut self, now: Instant) {
+        (self.not_before, self.fruitless) = (now, 0);
     }
 }
 
@@ -81,7 +85,7 @@ impl Fetcher {
                 self.context.metadata_wanted = true;
                 if error.is_retriable() {
                     self.context.counters.retries += 1;
-                    self.refresh.nag.warn(now, format_args!("cannot refresh metadata: {error}"));
+                    self.refresh.log.warn(now, format_args!("cannot refresh metadata: {error}"));
                 } else {
                     self.fail(error.into());
                 }
@@ -134,7 +138,7 @@ impl Fetcher {
                 let name = TopicPartition::new(self.topics[key].name.clone(), id);
                 tracing::info!("{name} is new; reading it from its beginning");
                 self.inbox.push(Entry::Added(name));
-                self.start(key.with(id), Start::Beginning, Stop::Never);
+                self.start(key.with(id), Some(Start::Beginning), Stop::Never);
             }
         }
     }

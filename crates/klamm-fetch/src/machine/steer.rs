@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use klamm_chunk::{PartitionId, TopicPartition};
+use klamm_chunk::{PartitionId, Progress, TopicPartition};
 use klamm_cluster::Metadata;
 use klamm_protocol::ErrorCode;
 
@@ -24,30 +24,50 @@ impl Fetcher {
             return Err(Error::closed());
         }
         let resolved = assignments.iter().map(|assignment| {
-            let start =
-                assignment.start.or_else(|| self.context.reset_start(now)).ok_or_else(|| {
+            let starts = partitions(assignment, metadata)?.into_iter().map(|partition| {
+                let start = assignment.start_of(partition).or(self.context.reset_start(now));
+                let start = start.ok_or_else(|| {
                     let why = "has no start, and auto.offset.reset is none";
-                    Error::new(
-                        ErrorKind::Settings,
-                        format_args!("topic {} {why}", assignment.topic),
-                    )
+                    let message = format_args!("{}-{partition} {why}", assignment.topic);
+                    Error::new(ErrorKind::Settings, message)
                 })?;
-            Ok((assignment, checked(start)?, partitions(assignment, metadata)?))
+                Ok((partition, checked(start)?))
+            });
+            Ok((assignment, starts.collect::<Result<Vec<_>, Error>>()?))
         });
         let resolved = resolved.collect::<Result<Vec<_>, Error>>()?;
         // First, so that a recreated topic resets what was assigned before, and not what is now.
         self.apply_metadata(metadata, now);
-        for (assignment, start, partitions) in resolved {
+        for (assignment, partitions) in resolved {
             let topic = self.topics.add(&assignment.topic);
             if assignment.partition.is_none() {
-                let next = partitions.last().map(|last| PartitionId(last.0.saturating_add(1)));
+                let next = partitions.last().map(|(last, _)| PartitionId(last.0.saturating_add(1)));
                 self.topics.follow(topic, next.filter(|_| assignment.stop == Stop::Never));
             }
-            for partition in partitions {
-                self.start(topic.with(partition), start, assignment.stop);
+            for (partition, start) in partitions {
+                self.start(topic.with(partition), Some(start), assignment.stop);
             }
         }
         self.apply_metadata(metadata, now);
+        Ok(())
+    }
+
+    /// Adds a partition on trust. Its leader is looked up in the background.
+    pub fn add(
+        &mut self,
+        name: &TopicPartition,
+        start: Option<Start>,
+        stop: Stop,
+        now: Instant,
+    ) -> Result<(), Error> {
+        if self.closed {
+            return Err(Error::closed());
+        }
+        let start = start.or(self.context.reset_start(now)).map(checked).transpose()?;
+        let topic = self.topics.add(name.topic());
+        self.start(topic.with(name.partition()), start, stop);
+        self.refresh.hurry(now);
+        self.context.want_metadata();
         Ok(())
     }
 
@@ -55,6 +75,8 @@ impl Fetcher {
     pub fn unassign(&mut self, name: &TopicPartition) -> Result<(), Error> {
         let (key, partition) = self.assigned(name)?;
         partition.stream.iter_mut().for_each(|stream| _ = stream.seat.waker.wake());
+        let tenure = partition.progress.tenure();
+        self.tenures.remove(&tenure);
         self.partitions.remove(&key);
         if self.partitions.range(key.topic.all()).next().is_none() {
             self.topics.remove(key.topic);
@@ -67,7 +89,11 @@ impl Fetcher {
 
     /// Moves a partition. Nothing from before the call is delivered after it.
     pub fn seek(&mut self, name: &TopicPartition, start: Start) -> Result<(), Error> {
-        let (start, (key, _)) = (checked(start)?, self.assigned(name)?);
+        let (start, (key, partition)) = (checked(start)?, self.assigned(name)?);
+        if partition.retired {
+            let cause = "it is being given up";
+            return Err(Error::in_partition(ErrorKind::NotAssigned, name, None, cause));
+        }
         self.partitions.entry(key).and_modify(|partition| {
             partition.seek(start, &mut self.context);
             // While it was finished, nothing looked for a leader that it had lost.
@@ -101,6 +127,7 @@ impl Fetcher {
         self.closed = true;
         self.wake_readers();
         self.partitions.clear();
+        self.tenures.clear();
         self.inbox.entries.clear();
         self.links.values_mut().for_each(|link| _ = link.waker.wake());
         self.context.refresher.wake();
@@ -138,11 +165,17 @@ impl Fetcher {
         }
     }
 
-    pub(super) fn start(&mut self, key: Key, start: Start, stop: Stop) {
+    pub(super) fn start(&mut self, key: Key, start: Option<Start>, stop: Stop) {
         let name = TopicPartition::new(self.topics[key.topic].name.clone(), key.partition);
         let partition = self.partitions.entry(key).or_insert_with(|| Partition::new(name));
         (partition.stop, partition.until) = (stop, Place::of_stop(stop));
-        partition.seek(start, &mut self.context);
+        self.tenures.remove(&partition.progress.tenure());
+        (partition.progress, partition.retired) = (Progress::new(), false);
+        self.tenures.insert(partition.progress.tenure(), key);
+        match start {
+            Some(start) => partition.seek(start, &mut self.context),
+            None => partition.await_seek(&mut self.context),
+        }
         self.inbox.reserve(self.partitions.len());
         self.touch(key);
     }
@@ -163,8 +196,8 @@ impl Fetcher {
 }
 
 fn checked(start: Start) -> Result<Start, Error> {
-    match start {
-        Start::Offset(offset) if offset.0 < 0 => {
+    match Place::of_start(start) {
+        Place::At(offset) if offset.0 < 0 => {
             Err(Error::new(ErrorKind::Settings, format_args!("offset {offset} is negative")))
         }
         _ => Ok(start),

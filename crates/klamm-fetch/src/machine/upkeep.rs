@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Fetcher;
-use super::partition::Phase;
 use super::seat::Seat;
 use crate::{Error, ErrorKind};
 
@@ -31,8 +30,7 @@ impl Fetcher {
             self.context.decoder.trim();
         }
         for (key, partition) in &mut self.partitions {
-            if let Phase::Halted(_) = partition.phase {
-                partition.remind();
+            if partition.remind() {
                 self.inbox.notify(*key, partition);
             }
         }

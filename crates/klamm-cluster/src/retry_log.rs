@@ -8,7 +8,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(60);
 
 /// Lets one warning through, then one after 5 s, 10 s and so on up to one a minute.
 #[derive(Debug, Default)]
-pub(super) struct Nag {
+pub struct RetryLog {
     quiet_until: Option<Instant>,
     gap: Duration,
     held_back: u64,
@@ -16,8 +16,9 @@ pub(super) struct Nag {
     unresolved: bool,
 }
 
-impl Nag {
-    pub(super) fn warn(&mut self, now: Instant, fault: Arguments<'_>) {
+impl RetryLog {
+    /// Logs a fault that is being retried: as a warning if one is due, else at debug level.
+    pub fn warn(&mut self, now: Instant, fault: Arguments<'_>) {
         match self.admit(now) {
             Some(0) => tracing::warn!("{fault}; retrying"),
             Some(more) => {
@@ -28,7 +29,7 @@ impl Nag {
     }
 
     /// The fault has passed. Returns whether the log should say so.
-    pub(super) fn resolve(&mut self) -> bool {
+    pub fn resolve(&mut self) -> bool {
         std::mem::take(&mut self.unresolved)
     }
 
@@ -53,20 +54,20 @@ mod tests {
 
     #[test]
     fn a_flapping_fault_is_called_over_only_as_often_as_it_is_logged() {
-        let (mut nag, start) = (Nag::default(), Instant::now());
-        assert!(!nag.resolve());
+        let (mut log, start) = (RetryLog::default(), Instant::now());
+        assert!(!log.resolve());
         let over = (0..10).filter(|second| {
-            nag.admit(start + Duration::from_secs(*second));
-            nag.resolve()
+            log.admit(start + Duration::from_secs(*second));
+            log.resolve()
         });
         assert_eq!(over.collect::<Vec<_>>(), [0, 5]);
     }
 
     #[test]
     fn an_outage_is_logged_less_and_less_often_but_never_stops() {
-        let (mut nag, start) = (Nag::default(), Instant::now());
+        let (mut log, start) = (RetryLog::default(), Instant::now());
         let mut admit =
-            |second| nag.admit(start + Duration::from_secs(second)).map(|n| (second, n));
+            |second| log.admit(start + Duration::from_secs(second)).map(|n| (second, n));
         let logged: Vec<_> = (0..200).filter_map(&mut admit).collect();
         assert_eq!(logged, [(0, 0), (5, 4), (15, 9), (35, 19), (75, 39), (135, 59), (195, 59)]);
         assert_eq!([1000, 1005].map(admit), [Some((1000, 4)), Some((1005, 0))]);

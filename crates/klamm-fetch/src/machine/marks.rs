@@ -1,0 +1,53 @@
+//! Marks on delivered records, and the end of a partition that waits only for them.
+
+use klamm_chunk::{Position, Progress, TopicPartition};
+
+use super::Fetcher;
+use super::partition::{Partition, Phase};
+use crate::{Error, ErrorKind};
+
+impl Fetcher {
+    /// Returns whether the position is from a present assignment.
+    pub fn mark_done(&mut self, position: Position) -> bool {
+        let Some(&key) = self.tenures.get(&position.tenure()) else { return false };
+        let Some(partition) = self.partitions.get_mut(&key) else { return false };
+        let was_full = partition.progress.is_full();
+        partition.progress.mark(position);
+        if was_full && !partition.progress.is_full() {
+            partition.notice.take_if(|notice| {
+                notice.as_ref().is_err_and(|error| error.kind() == ErrorKind::TooManyGaps)
+            });
+            self.touch(key);
+        }
+        true
+    }
+
+    /// The partition of a position, if that is from a present assignment.
+    pub fn partition_of(&self, position: Position) -> Option<TopicPartition> {
+        Some(self.partitions.get(self.tenures.get(&position.tenure())?)?.name.clone())
+    }
+
+    /// Ends a partition's delivery for good. Its marks still count until it is unassigned.
+    pub fn retire(&mut self, name: &TopicPartition) -> Result<(), Error> {
+        let (key, partition) = self.assigned(name)?;
+        // A start that is still being looked up leaves no position.
+        partition.delivered = partition.position().unwrap_or(klamm_chunk::Offset::NONE);
+        (partition.phase, partition.notice, partition.retired) = (Phase::Finished, None, true);
+        self.partitions.entry(key).and_modify(|partition| partition.rewind(&mut self.context));
+        self.touch(key);
+        Ok(())
+    }
+}
+
+impl Partition {
+    /// The error of a partition that is held up by its gaps.
+    pub(super) fn gap_error(&self) -> Option<Error> {
+        let first =
+            self.progress.checkpoint().filter(|_| self.progress.is_full() && !self.retired)?;
+        let cause = format_args!(
+            "it is the first of {} separate stretches that are not marked as done; mark every chunk",
+            Progress::MAX_GAPS
+        );
+        Some(Error::in_partition(ErrorKind::TooManyGaps, &self.name, Some(first.offset()), cause))
+    }
+}
