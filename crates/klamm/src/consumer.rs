@@ -1,23 +1,31 @@
 //! The consumer that applications hold.
 
+use std::collections::BTreeMap;
+use std::future::poll_fn;
 use std::pin::Pin;
-use std::task::{Context, Poll};
-use std::time::Duration;
+use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
 
 use klamm_fetch::FetchClient;
+use klamm_group::{Group, Member};
 
+use crate::event::{Polled, only_chunks};
 use crate::{
-    Assignment, Chunk, ConsumerBuilder, Control, Error, Event, Offset, PartitionStream, Start,
-    Stats, Stream, TopicPartition,
+    Assignment, Chunk, Commit, Committed, ConsumerBuilder, Control, Error, ErrorKind, Event,
+    Offset, PartitionStream, Position, Start, Stats, Stream, Subscription, TopicPartition,
 };
 
-/// Reads assigned partitions, fetching ahead of the application and inside one memory budget.
+/// Reads the partitions that its group or the application assigns, fetching ahead and inside one
+/// memory budget.
 ///
-/// Network and leader faults are retried without limit and logged through `tracing`. Dropping a
-/// consumer never blocks, and releases its tasks, sockets and buffers.
+/// Network, leader and coordinator faults are retried without limit and logged through `tracing`.
+/// Dropping a consumer never blocks, and releases its tasks, sockets and buffers; but only
+/// [`close`](Self::close) commits and leaves the group.
 #[derive(Debug)]
 pub struct Consumer {
     client: FetchClient,
+    member: Option<Member>,
+    control: Control,
 }
 
 impl Consumer {
@@ -28,28 +36,72 @@ impl Consumer {
         ConsumerBuilder::new(bootstrap.as_ref())
     }
 
-    pub(crate) fn new(client: FetchClient) -> Self {
-        Self { client }
+    pub(crate) fn new(client: FetchClient, member: Option<Member>) -> Self {
+        let group = member.as_ref().map(|member| member.group().clone());
+        Self { control: Control { fetch: client.control().clone(), group }, client, member }
     }
 
     /// The next records of any partition that has no stream of its own. They are checked and
     /// inflated here, on the caller's thread.
     ///
-    /// It is `None` once every assigned partition has reached its [`Stop`](crate::Stop), and so also
-    /// when nothing is assigned. It can be called again after an error, and after `None`.
+    /// It is `None` once every partition has reached its [`Stop`](crate::Stop), and so also when
+    /// nothing is assigned; but a subscribed consumer that has no partition waits for one. It can be
+    /// called again after an error, and after `None`.
+    ///
+    /// A subscribed consumer must be back here within `max.poll.interval.ms`, or it leaves its group
+    /// until it is. Time spent waiting here does not count.
     ///
     /// Cancel safe: positions move only as records are returned, so a dropped call skips nothing.
     pub async fn next(&mut self) -> Result<Option<Chunk>, Error> {
-        self.client.next().await
+        poll_fn(|cx| only_chunks(|| self.poll_event(cx))).await.transpose()
     }
 
-    /// As [`next`](Self::next), with news such as the end of a partition among the records.
-    /// Cancel safe.
+    /// As [`next`](Self::next), with rebalances and other news among the records. Cancel safe.
     pub async fn next_event(&mut self) -> Result<Option<Event>, Error> {
-        self.client.next_event().await
+        poll_fn(|cx| self.poll_event(cx)).await.transpose()
+    }
+
+    /// Marks records as done, so that they are committed. See [`Control::mark_done`].
+    pub fn mark_done(&self, position: Position) -> bool {
+        self.control.mark_done(position)
+    }
+
+    /// Commits what is marked as done, now. See [`Control::commit`].
+    pub async fn commit(&self) -> Result<(), Error> {
+        self.control.commit().await
+    }
+
+    /// Commits these offsets, whatever is marked. See [`Control::commit_offsets`].
+    pub async fn commit_offsets(
+        &self,
+        commits: impl IntoIterator<Item = Commit>,
+    ) -> Result<(), Error> {
+        self.control.commit_offsets(commits).await
+    }
+
+    /// Everything that the group has committed. See [`Control::committed`].
+    pub async fn committed(&self) -> Result<BTreeMap<TopicPartition, Committed>, Error> {
+        self.control.committed().await
+    }
+
+    /// Replaces the subscription. It needs a group, and no partitions that were assigned by hand.
+    pub fn subscribe(
+        &self,
+        topics: impl IntoIterator<Item = impl Into<Subscription>>,
+    ) -> Result<(), Error> {
+        Ok(self.control.group()?.subscribe(topics)?)
+    }
+
+    /// Starts handing the partitions over and leaving the group. Polling on completes that, and then
+    /// gives `None`.
+    pub fn unsubscribe(&self) -> Result<(), Error> {
+        self.subscribe(None::<Subscription>)
     }
 
     /// Adds topics or partitions to what is read. One that is assigned already starts anew.
+    ///
+    /// With a group, those without a start begin at their committed offsets and marks are committed,
+    /// though the consumer does not join. It must not be subscribed.
     ///
     /// It asks the cluster first, and fails if a topic or partition does not exist or no broker
     /// answers. Cancel safe: either all are assigned or none is.
@@ -57,66 +109,112 @@ impl Consumer {
         &self,
         assignments: impl IntoIterator<Item = impl Into<Assignment>>,
     ) -> Result<(), Error> {
-        self.client.assign(assignments).await
+        let mut assignments: Vec<Assignment> = assignments.into_iter().map(Into::into).collect();
+        self.check_unsubscribed()?;
+        if let Some(group) = &self.control.group {
+            let committed = group.committed().await?;
+            let stored = committed.iter().map(|(name, it)| (name.clone(), it.checkpoint()));
+            assignments =
+                assignments.into_iter().map(|it| it.resume_from(stored.clone())).collect();
+        }
+        self.client.assign(assignments).await?;
+        self.control.group.iter().for_each(Group::notify_assigned);
+        Ok(())
     }
 
-    /// Stops reading a partition. Nothing more of it is delivered, and its stream ends.
+    /// Stops reading a partition that was assigned by hand. Nothing more of it is delivered, and its
+    /// stream ends. To keep its latest marks, [`commit`](Self::commit) first.
     pub fn unassign(&self, partition: &TopicPartition) -> Result<(), Error> {
-        self.client.unassign(partition)
+        self.check_unsubscribed()?;
+        Ok(self.client.unassign(partition)?)
     }
 
     /// The assigned partitions, by topic and index.
     pub fn assignment(&self) -> Vec<TopicPartition> {
-        self.control().partitions().into_iter().map(|status| status.partition).collect()
+        self.control.partitions().into_iter().map(|status| status.partition).collect()
     }
 
     /// Gives a partition a stream of its own, from its present position on, to be read on another
-    /// task. The consumer has to stay alive for it, but need not be polled.
+    /// task. The consumer has to stay alive for it, and to be polled if it is subscribed.
     pub fn split(&self, partition: &TopicPartition) -> Result<PartitionStream, Error> {
-        self.client.split(partition)
+        Ok(PartitionStream { inner: self.client.split(partition)?, control: self.control.clone() })
     }
 
     /// Moves a partition. See [`Control::seek`].
     pub fn seek(&self, partition: &TopicPartition, start: impl Into<Start>) -> Result<(), Error> {
-        self.control().seek(partition, start)
+        self.control.seek(partition, start)
     }
 
     /// Stops fetching and delivering a partition. See [`Control::pause`].
     pub fn pause(&self, partition: &TopicPartition) -> Result<(), Error> {
-        self.control().pause(partition)
+        self.control.pause(partition)
     }
 
     /// Carries on from the partition's position. See [`Control::resume`].
     pub fn resume(&self, partition: &TopicPartition) -> Result<(), Error> {
-        self.control().resume(partition)
+        self.control.resume(partition)
     }
 
     /// The offset after the last that was delivered, if the partition is assigned and has one yet.
     pub fn position(&self, partition: &TopicPartition) -> Option<Offset> {
-        self.control().position(partition)
+        self.control.position(partition)
     }
 
     /// How many offsets the partition is behind, as of its last fetch.
     pub fn lag(&self, partition: &TopicPartition) -> Option<u64> {
-        self.control().lag(partition)
+        self.control.lag(partition)
     }
 
     /// The consumer's counters and memory use.
     pub fn stats(&self) -> Stats {
-        self.control().stats()
+        self.control.stats()
     }
 
-    /// The handle that seeks, pauses and reports watermarks. Clone it to use it from other tasks.
+    /// The handle that marks, commits, seeks and reports. Clone it to use it from other tasks.
     pub fn control(&self) -> &Control {
-        self.client.control()
+        &self.control
     }
 
-    /// Takes leave of the brokers and waits until the consumer's tasks have ended, for `patience`
-    /// at most.
+    /// Commits what is marked by now, leaves the group and takes leave of the brokers, all within
+    /// `patience`. It fails only if that commit does. It waits for no marks, so join workers first.
     ///
-    /// Cancel safe: cancelling it, like running out of time, is the same as dropping the consumer.
-    pub async fn close(self, patience: Duration) {
-        self.client.close(patience).await;
+    /// Cancel safe: cancelling it is the same as dropping the consumer.
+    pub async fn close(self, patience: Duration) -> Result<(), Error> {
+        let started = Instant::now();
+        let committed = match self.member {
+            Some(member) => member.close(patience).await,
+            None => Ok(()),
+        };
+        self.client.close(patience.saturating_sub(started.elapsed())).await;
+        Ok(committed?)
+    }
+
+    /// The group's news goes first, so that a partition is announced before its records.
+    fn poll_event(&mut self, cx: &mut Context<'_>) -> Polled<Event> {
+        loop {
+            let event = match self.member.as_mut().map(|member| member.poll_event(cx)) {
+                Some(Poll::Ready(event)) => event.map(Event::of_group).map_err(Error::from),
+                _ => match ready!(self.client.poll_event(cx)) {
+                    Some(event) => event.map(Event::of_fetch).map_err(Error::from),
+                    None if self.control.group.iter().any(Group::awaits_partitions) => {
+                        return Poll::Pending;
+                    }
+                    None => return Poll::Ready(None),
+                },
+            };
+            if let Some(event) = event.transpose() {
+                return Poll::Ready(Some(event));
+            }
+        }
+    }
+
+    fn check_unsubscribed(&self) -> Result<(), Error> {
+        if self.control.group.iter().any(Group::is_subscribed) {
+            let why =
+                "the group picks a subscribed consumer's partitions; they cannot be set by hand";
+            return Err(Error::new(ErrorKind::Settings, why));
+        }
+        Ok(())
     }
 }
 
@@ -124,6 +222,6 @@ impl Stream for Consumer {
     type Item = Result<Chunk, Error>;
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        Pin::new(&mut self.client).poll_next(cx)
+        only_chunks(|| self.poll_event(cx))
     }
 }

@@ -2,19 +2,28 @@
 
 mod builder;
 mod consumer;
+mod control;
+mod error;
+mod event;
 mod properties;
+mod source;
+mod stream;
 
 pub use builder::ConsumerBuilder;
 pub use consumer::Consumer;
+pub use control::Control;
+pub use error::{Error, ErrorKind};
+pub use event::Event;
 pub use futures_core::Stream;
 pub use klamm_chunk::{
-    BrokerId, Chunk, Generation, Header, Headers, Iter, LeaderEpoch, Offset, OwnedRecord,
-    PartitionId, Position, Record, Timestamp, TopicPartition,
+    BrokerId, Checkpoint, Chunk, Generation, Header, Headers, Iter, LeaderEpoch, Offset,
+    OwnedRecord, PartitionId, Position, Record, Tenure, Timestamp, TopicPartition,
 };
 pub use klamm_cluster::{Backoff, Pem, Sasl, Tls, TlsVersion, Token, TokenError};
 pub use klamm_fetch::{
-    Assignment, BudgetStats, Control, Error, ErrorCode, ErrorKind, Event, IsolationLevel,
-    PartitionStatus, PartitionStream, PoolStats, ResetCause, ResetPolicy, Start, Stats, Stop,
-    Watermarks,
+    Assignment, BudgetStats, ErrorCode, IsolationLevel, PartitionStatus, PoolStats, ResetCause,
+    ResetPolicy, Start, Stats, Stop, Watermarks,
 };
+pub use klamm_group::{Assignor, Commit, Committed, GroupProtocol, Subscription};
 pub use properties::{Properties, PropertyReference};
+pub use stream::PartitionStream;

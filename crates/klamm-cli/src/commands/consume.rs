@@ -53,7 +53,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
     tracing::info!(
         "received {records} records in {fetches} fetches, with {allocations} allocations"
     );
-    consumer.close(CLOSE_PATIENCE).await;
+    consumer.close(CLOSE_PATIENCE).await?;
     printed.and(flushed.map_err(Into::into))
 }
 

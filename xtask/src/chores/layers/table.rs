@@ -19,6 +19,8 @@ const TESTKIT: &str = "klamm-testkit";
 const CHUNK: &str = "klamm-chunk";
 const CLUSTER: &str = "klamm-cluster";
 const FETCH: &str = "klamm-fetch";
+const GROUP: &str = "klamm-group";
+const SEGMENT: &str = "klamm-segment";
 const KLAMM: &str = "klamm";
 pub(super) const CLI: &str = "klamm-cli";
 const MALLOC_COUNT: &str = "klamm-malloc-count";
@@ -36,7 +38,12 @@ pub(super) const LAYERS: &[Layer] = &[
     sans_io(CHUNK, &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL]),
     with_io(CLUSTER, &[WIRE, POOL, PROTOCOL]),
     with_io(FETCH, &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL, CHUNK, CLUSTER]),
-    with_io(KLAMM, &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL, CHUNK, CLUSTER, FETCH]),
+    with_io(GROUP, &[WIRE, PROTOCOL, CHUNK, CLUSTER]),
+    with_io(SEGMENT, &[WIRE, POOL, COMPRESS, RECORDS, CHUNK]),
+    with_io(
+        KLAMM,
+        &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL, CHUNK, CLUSTER, FETCH, GROUP, SEGMENT],
+    ),
     with_io(CLI, &[KLAMM, TESTKIT]),
 ];
 

@@ -40,7 +40,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
     let everything = Assignment::topic(TOPIC).start(Start::Beginning).stop(Stop::End);
     let (pass, consumer) =
         Pass::run(Consumer::builder(address).assign([everything]), u64::MAX).await?;
-    consumer.close(CLOSE_PATIENCE).await;
+    consumer.close(CLOSE_PATIENCE).await?;
     print(&pass)?;
 
     let (read, written) = (pass.tally, broker.written);
@@ -62,6 +62,6 @@ async fn show_first_records(address: &str) -> Result<()> {
             print(format_args!("{partition:>9}  {:<15}  {key:<9}  {value}\n", layout.name))?;
         }
     }
-    consumer.close(CLOSE_PATIENCE).await;
+    consumer.close(CLOSE_PATIENCE).await?;
     Ok(())
 }

@@ -32,7 +32,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
     let builder = args.client.consumer()?.assign(args.source.assignments(Stop::End)?);
     for index in 0..args.passes.get() {
         let (pass, consumer) = Pass::run(builder.clone(), args.source.limit()).await?;
-        consumer.close(CLOSE_PATIENCE).await;
+        consumer.close(CLOSE_PATIENCE).await?;
         output::print(match index {
             _ if args.json => format!("{}\n", pass.to_json()),
             0 => pass.to_string(),

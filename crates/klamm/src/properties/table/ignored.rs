@@ -8,15 +8,15 @@ pub(in crate::properties) struct Ignored {
 
 pub(in crate::properties) const IGNORED: &[Ignored] = &[
     Ignored {
-        reason: "for consumer groups",
-        names: "group.id group.instance.id group.protocol group.protocol.type \
-            group.remote.assignor partition.assignment.strategy session.timeout.ms \
-            heartbeat.interval.ms max.poll.interval.ms coordinator.query.interval.ms \
-            enable.auto.commit auto.commit.enable auto.commit.interval.ms \
-            enable.auto.offset.store offset.store.method offset.store.path \
-            offset.store.sync.interval.ms exclude.internal.topics topic.blacklist \
-            share.acknowledgement.mode share.acquire.mode internal.leave.group.on.close \
-            internal.throw.on.fetch.stable.offset.unsupported",
+        reason: "offsets are stored by mark_done, and kept by the broker",
+        names: "enable.auto.offset.store offset.store.method offset.store.path \
+            offset.store.sync.interval.ms",
+    },
+    Ignored {
+        reason: "for parts of consumer groups that klamm does not have",
+        names: "group.protocol.type coordinator.query.interval.ms exclude.internal.topics \
+            topic.blacklist share.acknowledgement.mode share.acquire.mode \
+            internal.leave.group.on.close internal.throw.on.fetch.stable.offset.unsupported",
     },
     Ignored {
         reason: "for producers",

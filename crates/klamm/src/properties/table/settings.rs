@@ -1,6 +1,7 @@
 //! The properties that klamm applies.
 
 use super::Action::{Keep, Set};
+use super::group::GROUPS;
 use super::{Row, Section};
 use crate::IsolationLevel::{ReadCommitted, ReadUncommitted};
 use crate::properties::reset;
@@ -10,6 +11,7 @@ use crate::properties::value::MAX_WIRE_BYTES;
 pub(in crate::properties) const SECTIONS: &[Section] = &[
     Section { title: "Connections", rows: CONNECTIONS },
     Section { title: "Fetching", rows: FETCHING },
+    Section { title: "Groups", rows: GROUPS },
     Section { title: "TLS", rows: TLS },
     Section { title: "SASL", rows: SASL },
 ];

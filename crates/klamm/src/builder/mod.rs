@@ -1,12 +1,20 @@
 //! The typed way to set up a consumer.
 
+mod group;
+
 use std::time::Duration;
 
 use klamm_cluster::{Address, Cluster};
 use klamm_fetch::FetchClient;
+use klamm_group::Member;
 
+use crate::control::no_group;
 use crate::properties::asks_for_tls;
-use crate::{Assignment, Backoff, Consumer, Error, IsolationLevel, ResetPolicy, Sasl, Tls};
+use crate::source::Fetching;
+use crate::{
+    Assignment, Backoff, Consumer, Error, ErrorKind, IsolationLevel, ResetPolicy, Sasl, Stop,
+    Subscription, Tls,
+};
 
 /// Settings for a [`Consumer`]. Each method names the property that does the same.
 #[derive(Debug, Clone)]
@@ -16,7 +24,12 @@ pub struct ConsumerBuilder {
     pub(crate) bootstrap: Result<Vec<Address>, klamm_cluster::Error>,
     pub(crate) cluster: klamm_cluster::Settings,
     pub(crate) fetch: klamm_fetch::Settings,
+    /// Its own `group_id` is filled in by `connect`.
+    pub(crate) group: klamm_group::Settings,
+    pub(crate) group_id: Option<String>,
     assignments: Vec<Assignment>,
+    subscriptions: Vec<Subscription>,
+    subscribed_stop: Stop,
 }
 
 impl ConsumerBuilder {
@@ -27,27 +40,52 @@ impl ConsumerBuilder {
             bootstrap: Address::parse_list(bootstrap),
             cluster,
             fetch: klamm_fetch::Settings::default(),
+            group: klamm_group::Settings::new(""),
+            group_id: None,
             assignments: Vec::new(),
+            subscriptions: Vec::new(),
+            subscribed_stop: Stop::Never,
         }
     }
 
-    /// Adds topics or partitions to read.
+    /// Adds topics or partitions to read, whatever other consumers do. See [`Consumer::assign`].
     pub fn assign(mut self, assignments: impl IntoIterator<Item = impl Into<Assignment>>) -> Self {
         self.assignments.extend(assignments.into_iter().map(Into::into));
         self
     }
 
-    /// Reaches the cluster and starts fetching. It fails within seconds if no broker answers, the
-    /// credentials are refused, or something assigned does not exist.
+    /// Reaches the cluster and starts fetching, or joining. It fails within seconds if no broker
+    /// answers, the credentials are refused, or something assigned does not exist.
     ///
     /// Cancel safe. It must run on a tokio runtime with I/O and time enabled.
     pub async fn connect(mut self) -> Result<Consumer, Error> {
+        let group = self.group_settings()?;
         self.cluster.bootstrap = self.bootstrap?;
-        let client = FetchClient::new(Cluster::connect(self.cluster).await?, self.fetch);
-        if !self.assignments.is_empty() {
-            client.assign(self.assignments).await?;
+        let cluster = Cluster::connect(self.cluster).await?;
+        let client = FetchClient::new(cluster.clone(), self.fetch);
+        let source = Fetching { control: client.control().clone(), stop: self.subscribed_stop };
+        let member = group.map(|settings| Member::new(cluster, settings, source)).transpose()?;
+        let consumer = Consumer::new(client, member);
+        if !self.subscriptions.is_empty() {
+            consumer.subscribe(self.subscriptions)?;
+        } else if !self.assignments.is_empty() {
+            consumer.assign(self.assignments).await?;
         }
-        Ok(Consumer::new(client))
+        Ok(consumer)
+    }
+
+    fn group_settings(&self) -> Result<Option<klamm_group::Settings>, Error> {
+        if !self.subscriptions.is_empty() && !self.assignments.is_empty() {
+            let why = "a consumer either subscribes or has partitions assigned, not both";
+            return Err(Error::new(ErrorKind::Settings, why));
+        }
+        let Some(group_id) = &self.group_id else {
+            return if self.subscriptions.is_empty() { Ok(None) } else { Err(no_group()) };
+        };
+        let mut settings = self.group.clone();
+        (settings.group_id, settings.rack) = (group_id.clone(), self.fetch.rack.clone());
+        settings.check()?;
+        Ok(Some(settings))
     }
 
     /// The one budget over replies, inflated bytes, idle buffers and the chunks that the application

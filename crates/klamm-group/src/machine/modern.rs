@@ -1,0 +1,300 @@
+//! The KIP-848 protocol: one kind of heartbeat joins, learns the assignment, confirms it and leaves.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use klamm_chunk::{PartitionId, TopicPartition};
+use klamm_cluster::{Error as LinkError, ErrorKind as LinkErrorKind, Outbox};
+use klamm_protocol::consumer_group_heartbeat::{
+    ConsumerGroupHeartbeatRequest as Heartbeat, ConsumerGroupHeartbeatResponse, TopicPartitions,
+};
+use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Uuid, VersionRange, decode_response};
+
+use super::clock::{Clock, Gate, later};
+use super::holdings::Target;
+use super::membership::Membership;
+use super::topics::Stamp;
+use super::{Core, Lane, millis};
+use crate::error::Explained;
+use crate::{Error, ErrorKind};
+
+const JOIN: i32 = 0;
+const LEAVE: i32 = -1;
+/// A static member's leave, which keeps its partitions for it.
+const STEP_OUT: i32 = -2;
+const REGEX_FROM: ApiVersion = 1;
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
+
+type ById = BTreeMap<Uuid, BTreeSet<PartitionId>>;
+
+#[derive(Debug)]
+pub(super) struct Modern {
+    member_id: String,
+    phase: Phase,
+    /// The latest assignment.
+    assigned: ById,
+    names: BTreeMap<Uuid, Arc<str>>,
+    /// What the coordinator has been told, and so need not be told again.
+    told: Option<Told>,
+    /// Whether an assignment has come that the coordinator has had no answer to.
+    owes_answer: bool,
+    is_reconciled: bool,
+    flight: Option<(ApiVersion, Instant)>,
+    gate: Gate,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Out,
+    /// Trying since this time.
+    Joining(Instant),
+    In(i32),
+    Leaving(Instant),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Told {
+    names: BTreeSet<String>,
+    pattern: Option<String>,
+    owned: ById,
+}
+
+impl Modern {
+    pub(super) fn new(clock: &mut Clock) -> Self {
+        Self {
+            member_id: Uuid(clock.random.u128(..).to_be_bytes()).to_string(),
+            phase: Phase::Out,
+            assigned: ById::new(),
+            names: BTreeMap::new(),
+            told: None,
+            owes_answer: false,
+            is_reconciled: false,
+            flight: None,
+            gate: Gate::default(),
+        }
+    }
+
+    fn enter(&mut self, phase: Phase) {
+        (self.phase, self.told, self.owes_answer) = (phase, None, false);
+        self.assigned.clear();
+        self.gate.open();
+    }
+
+    /// The part of the assignment whose topics' names are known.
+    fn resolve(&mut self, core: &mut Core) -> Target {
+        self.names.retain(|id, _| self.assigned.contains_key(id));
+        if self.names.len() < self.assigned.len() {
+            let topics = core.topics.since(Stamp::default()).into_iter().flat_map(|it| &it.topics);
+            let known = topics.filter_map(|topic| Some((topic.id?, &*topic.name)));
+            let known = known.filter(|(id, _)| self.assigned.contains_key(id));
+            self.names.extend(known.map(|(id, name)| (id, name.into())));
+        }
+        let is_unknown = self.names.len() < self.assigned.len();
+        if !std::mem::replace(&mut core.topics.has_unknown_id, is_unknown) && is_unknown {
+            core.topics.demand();
+            core.changed = true;
+        }
+        let partitions = self.names.iter().flat_map(|(id, name)| {
+            self.assigned[id].iter().map(|it| (TopicPartition::new(name.clone(), *it), Some(*id)))
+        });
+        partitions.collect()
+    }
+
+    /// The fields that have changed, or all of them if the coordinator may have missed any.
+    fn heartbeat(&self, epoch: i32, state: &Told, core: &Core) -> Heartbeat {
+        let (settings, told) = (&core.settings, self.told.as_ref());
+        let heartbeat = Heartbeat::default()
+            .group_id(settings.group_id.clone())
+            .member_id(self.member_id.clone())
+            .member_epoch(epoch)
+            .instance_id(settings.instance_id.clone());
+        if epoch < JOIN {
+            return heartbeat;
+        }
+        let owned = state.owned.iter().map(|(id, partitions)| {
+            TopicPartitions::default()
+                .topic_id(*id)
+                .partitions(partitions.iter().copied().collect())
+        });
+        let answers = self.is_reconciled && self.owes_answer;
+        let send_owned = answers || told.is_none_or(|told| told.owned != state.owned);
+        let send_names = told.is_none_or(|told| told.names != state.names);
+        // An empty pattern removes the one before it.
+        let send_pattern = told.is_none_or(|told| told.pattern != state.pattern);
+        let heartbeat = heartbeat
+            .subscribed_topic_names(send_names.then(|| state.names.iter().cloned().collect()))
+            .subscribed_topic_regex(send_pattern.then(|| state.pattern.clone().unwrap_or_default()))
+            .topic_partitions(send_owned.then(|| owned.collect()));
+        if told.is_some() {
+            return heartbeat;
+        }
+        heartbeat
+            .rack_id(settings.rack.clone().filter(|rack| !rack.is_empty()))
+            .rebalance_timeout_ms(millis(settings.max_poll_interval))
+            .server_assignor(settings.remote_assignor.clone())
+    }
+
+    fn accept(
+        &mut self,
+        response: ConsumerGroupHeartbeatResponse,
+        sent_at: Instant,
+        core: &mut Core,
+    ) {
+        core.note_answer();
+        self.phase = Phase::In(response.member_epoch);
+        if let Some(id) = response.member_id.filter(|id| !id.is_empty()) {
+            self.member_id = id;
+        }
+        let interval =
+            Duration::from_millis(response.heartbeat_interval_ms.try_into().unwrap_or(0));
+        let interval = interval.max(SHORTEST_INTERVAL);
+        self.gate.shut_until(later(sent_at, interval));
+        core.lease = Some(later(sent_at, core.settings.lease().max(2 * interval)));
+        if let Some(assignment) = response.assignment {
+            self.assigned.clear();
+            for topic in
+                assignment.topic_partitions.into_iter().filter(|it| !it.partitions.is_empty())
+            {
+                self.assigned.entry(topic.topic_id).or_default().extend(topic.partitions);
+            }
+            (self.owes_answer, self.is_reconciled) = (true, false);
+            // New ids deserve a look of their own, whatever became of the old ones.
+            core.topics.has_unknown_id = false;
+        }
+    }
+
+    fn handle_error(&mut self, code: ErrorCode, detail: Option<&str>, core: &mut Core) {
+        self.told = None;
+        let session = core.settings.session_timeout;
+        match (code, self.phase) {
+            _ if core.is_retried(code, self.gate.failures()) => {}
+            (_, Phase::Leaving(_)) => return self.enter(Phase::Out),
+            (ErrorCode::FENCED_MEMBER_EPOCH | ErrorCode::UNKNOWN_MEMBER_ID, Phase::Joining(_)) => {}
+            (
+                ErrorCode::FENCED_MEMBER_EPOCH
+                | ErrorCode::UNKNOWN_MEMBER_ID
+                | ErrorCode::GROUP_ID_NOT_FOUND,
+                Phase::In(_),
+            ) => {
+                core.lose_all(format_args!("the coordinator has dropped this member: {code}"));
+                return self.forfeit(core);
+            }
+            // A predecessor that crashed holds the id until its session runs out.
+            (ErrorCode::UNRELEASED_INSTANCE_ID, Phase::Joining(since))
+                if !core.clock.elapsed(since, session + session / 4) =>
+            {
+                core.warn_retry(Explained(code));
+            }
+            (ErrorCode::TOPIC_AUTHORIZATION_FAILED, Phase::In(_)) => {
+                let message = format_args!("group {}: {}", core.settings.group_id, Explained(code));
+                core.report(Error::new(ErrorKind::Refused(code), message));
+            }
+            (ErrorCode::FENCED_INSTANCE_ID, _) | (_, Phase::Joining(_)) => {
+                core.refuse(code, detail);
+                return self.enter(Phase::Out);
+            }
+            _ => core.refuse(code, detail),
+        }
+        self.gate.back_off(&mut core.clock);
+    }
+}
+
+impl Membership for Modern {
+    fn advance(&mut self, core: &mut Core) {
+        let (wants_in, now) = (core.wants_in(), core.clock.now());
+        let target = if wants_in { self.resolve(core) } else { Target::new() };
+        self.is_reconciled = core.reconcile(&target);
+        match self.phase {
+            _ if self.flight.is_some() => {}
+            Phase::Out if wants_in => self.enter(Phase::Joining(now)),
+            Phase::Joining(_) if !wants_in && core.coordinator.address.is_none() => {
+                self.enter(Phase::Out)
+            }
+            Phase::Joining(_) | Phase::In(_) if !wants_in && self.is_reconciled => {
+                core.lease = None;
+                self.enter(Phase::Leaving(now));
+            }
+            Phase::Leaving(since) if core.clock.elapsed(since, core.settings.session_timeout) => {
+                self.enter(Phase::Out);
+                core.changed = true;
+            }
+            _ => {}
+        }
+    }
+
+    fn request(
+        &mut self,
+        _: Lane,
+        core: &mut Core,
+        outbox: &mut Outbox,
+    ) -> Result<Option<Duration>, LinkError> {
+        let epoch = match self.phase {
+            Phase::Out => return Ok(None),
+            Phase::Joining(_) => JOIN,
+            Phase::In(epoch) => epoch,
+            Phase::Leaving(_) if core.settings.instance_id.is_some() => STEP_OUT,
+            Phase::Leaving(_) => LEAVE,
+        };
+        let mut owned = ById::new();
+        for (name, holding) in &core.holdings {
+            owned.entry(holding.topic_id.unwrap_or_default()).or_default().insert(name.partition());
+        }
+        let state =
+            Told { names: core.topics.names.clone(), pattern: core.topics.pattern.clone(), owned };
+        let has_news = self.told.as_ref().is_some_and(|told| *told != state)
+            || (self.told.is_some() && self.is_reconciled && self.owes_answer);
+        if !has_news && !self.gate.is_open(&mut core.clock) {
+            return Ok(None);
+        }
+        let oldest = if state.pattern.is_some() { REGEX_FROM } else { 0 };
+        let version = outbox.version::<Heartbeat>(VersionRange::new(oldest, ApiVersion::MAX));
+        let version = version.map_err(|error| {
+            let advice = "group.protocol=consumer needs Kafka 4.0; try group.protocol=classic";
+            LinkError::new(LinkErrorKind::UnsupportedVersion, format_args!("{error}; {advice}"))
+        })?;
+        outbox.put(version, &self.heartbeat(epoch, &state, core))?;
+        self.owes_answer &= !self.is_reconciled;
+        (self.told, self.flight) = (Some(state), Some((version, core.clock.now())));
+        Ok(Some(Duration::ZERO))
+    }
+
+    fn reply(&mut self, _: Lane, frame: &[u8], core: &mut Core) -> Result<(), DecodeError> {
+        let Some((version, sent_at)) = self.flight.take() else { return Ok(()) };
+        let (_, response) = decode_response::<Heartbeat>(frame, version)?;
+        match (response.error_code, self.phase) {
+            (ErrorCode::NONE, Phase::Leaving(_)) => self.enter(Phase::Out),
+            (ErrorCode::NONE, _) => self.accept(response, sent_at, core),
+            (code, _) => self.handle_error(code, response.error_message.as_deref(), core),
+        }
+        Ok(())
+    }
+
+    fn interrupt(&mut self) {
+        (self.flight, self.told) = (None, None);
+        self.gate.open();
+    }
+
+    fn forfeit(&mut self, core: &mut Core) {
+        self.enter(Phase::Joining(core.clock.now()));
+    }
+
+    fn beat_now(&mut self) {
+        if self.gate.failures() == 0 {
+            self.gate.open();
+        }
+    }
+
+    fn identity(&self) -> Option<(&str, i32)> {
+        let Phase::In(epoch) = self.phase else { return None };
+        Some((&self.member_id, epoch))
+    }
+
+    fn needs_join_lane(&self) -> bool {
+        false
+    }
+
+    fn is_out(&self) -> bool {
+        self.phase == Phase::Out
+    }
+}

@@ -1,0 +1,200 @@
+//! One error type over all the layers.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use crate::{ErrorCode, Offset, ResetCause, TopicPartition};
+
+/// A fault that retrying in silence cannot mend, or a call that has run out of time.
+///
+/// A consumer can be polled again after any error. If the error has a [`partition`](Self::partition),
+/// the others flow on; that one keeps its position, and the error returns about once a second until
+/// its cause is gone or the application seeks, pauses or unassigns the partition.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Arc<Details>);
+
+#[derive(PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    is_retriable: bool,
+    partition: Option<TopicPartition>,
+    offset: Option<Offset>,
+    skip_to: Option<Offset>,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting or an argument cannot be used.
+    Settings,
+    /// No broker could be reached in time, on first contact or for an assignment.
+    Unreachable,
+    /// TLS failed, or one side does not expect it.
+    Tls,
+    /// The credentials were refused, or one side does not expect any.
+    Authentication,
+    /// A broker sent something that is not a valid reply.
+    Protocol,
+    /// A broker and the client have no version of an API in common.
+    UnsupportedVersion,
+    /// A broker answered a fetch or a look-up with this code.
+    Refused(ErrorCode),
+    /// The topic does not exist.
+    UnknownTopic,
+    /// The topic has no such partition.
+    UnknownPartition,
+    /// The partition is not assigned, or not as it was when the position was read.
+    NotAssigned,
+    /// A batch is damaged, or in a format that is unknown or switched off.
+    BadData,
+    /// A reply or an inflated batch is over its limit.
+    TooLarge,
+    /// The position is no longer in the log, and the policy is
+    /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
+    PositionLost(ResetCause),
+    /// The partition has no committed offset, and the policy is
+    /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
+    NoStart,
+    /// The application has held the whole memory budget for 30 seconds.
+    MemoryHeld,
+    /// The partition has 10,000 separate stretches that are not marked as done.
+    TooManyGaps,
+    /// The group does not let this consumer in. It asks again a second after the error is read.
+    JoinRefused(ErrorCode),
+    /// Another process has taken this consumer's `group.instance.id`. It does not join again.
+    Fenced,
+    /// The group's coordinator did not store an offset.
+    CommitRefused(ErrorCode),
+    /// A call got no final answer in time. A commit may or may not have been stored.
+    TimedOut,
+    /// The consumer was closed or dropped, or its runtime has stopped.
+    Closed,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self(Arc::new(Details::new(kind, message)))
+    }
+
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Whether the cause can pass by itself, so that the same call may succeed later. If not, someone
+    /// has to change a setting, a right or a position first.
+    pub fn is_retriable(&self) -> bool {
+        self.0.is_retriable
+    }
+
+    /// The one partition that the error concerns, or `None` if it concerns the whole consumer.
+    pub fn partition(&self) -> Option<&TopicPartition> {
+        self.0.partition.as_ref()
+    }
+
+    /// The first offset of that partition that could not be read, or that is not marked.
+    pub fn offset(&self) -> Option<Offset> {
+        self.0.offset
+    }
+
+    /// Where to seek to carry on: past a bad batch, or back to where a truncated log diverges.
+    ///
+    /// For a damaged batch it rests on the headers around the damage, so it is a best guess.
+    pub fn skip_to(&self) -> Option<Offset> {
+        self.0.skip_to
+    }
+}
+
+impl Details {
+    fn new(kind: ErrorKind, message: impl Display) -> Self {
+        let is_retriable = match kind {
+            ErrorKind::Refused(code) => code.is_retriable(),
+            _ => matches!(kind, ErrorKind::Unreachable | ErrorKind::TimedOut),
+        };
+        let message = message.to_string();
+        Self { kind, message, is_retriable, partition: None, offset: None, skip_to: None }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Error").field(&self.0.kind).field(&self.0.message).finish()
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<klamm_cluster::Error> for Error {
+    fn from(error: klamm_cluster::Error) -> Self {
+        Self::new(connection_kind(error.kind()), error)
+    }
+}
+
+impl From<klamm_fetch::Error> for Error {
+    fn from(error: klamm_fetch::Error) -> Self {
+        use klamm_fetch::ErrorKind as Cause;
+        let kind = match error.kind() {
+            Cause::Settings => ErrorKind::Settings,
+            Cause::Unreachable => ErrorKind::Unreachable,
+            Cause::Tls => ErrorKind::Tls,
+            Cause::Authentication => ErrorKind::Authentication,
+            Cause::UnsupportedVersion => ErrorKind::UnsupportedVersion,
+            Cause::Refused(code) => ErrorKind::Refused(code),
+            Cause::UnknownTopic => ErrorKind::UnknownTopic,
+            Cause::UnknownPartition => ErrorKind::UnknownPartition,
+            Cause::NotAssigned => ErrorKind::NotAssigned,
+            Cause::BadData => ErrorKind::BadData,
+            Cause::TooLarge => ErrorKind::TooLarge,
+            Cause::PositionLost(cause) => ErrorKind::PositionLost(cause),
+            Cause::NoStart => ErrorKind::NoStart,
+            Cause::MemoryHeld => ErrorKind::MemoryHeld,
+            Cause::TooManyGaps => ErrorKind::TooManyGaps,
+            Cause::Closed => ErrorKind::Closed,
+            _ => ErrorKind::Protocol,
+        };
+        let (partition, offset, skip_to) =
+            (error.partition().cloned(), error.offset(), error.skip_to());
+        Self(Arc::new(Details { partition, offset, skip_to, ..Details::new(kind, error) }))
+    }
+}
+
+impl From<klamm_group::Error> for Error {
+    fn from(error: klamm_group::Error) -> Self {
+        use klamm_group::ErrorKind as Cause;
+        let kind = match error.kind() {
+            Cause::Settings => ErrorKind::Settings,
+            Cause::Connection(cause) => connection_kind(cause),
+            Cause::JoinRefused(code) => ErrorKind::JoinRefused(code),
+            Cause::Fenced => ErrorKind::Fenced,
+            Cause::CommitRefused(code) => ErrorKind::CommitRefused(code),
+            Cause::Refused(code) => ErrorKind::Refused(code),
+            Cause::NotAssigned => ErrorKind::NotAssigned,
+            Cause::TimedOut => ErrorKind::TimedOut,
+            Cause::Closed => ErrorKind::Closed,
+            _ => ErrorKind::Protocol,
+        };
+        let (partition, is_retriable) = (error.partition().cloned(), error.is_retriable());
+        Self(Arc::new(Details { partition, is_retriable, ..Details::new(kind, error) }))
+    }
+}
+
+fn connection_kind(cause: klamm_cluster::ErrorKind) -> ErrorKind {
+    use klamm_cluster::ErrorKind as Cause;
+    match cause {
+        Cause::Settings => ErrorKind::Settings,
+        Cause::Network | Cause::Timeout => ErrorKind::Unreachable,
+        Cause::Tls => ErrorKind::Tls,
+        Cause::Authentication => ErrorKind::Authentication,
+        Cause::UnsupportedVersion => ErrorKind::UnsupportedVersion,
+        Cause::FrameTooLarge => ErrorKind::TooLarge,
+        _ => ErrorKind::Protocol,
+    }
+}

@@ -1,0 +1,38 @@
+//! The fetch client, as a group's member sees it.
+
+use klamm_group::{Source, Standing};
+
+use crate::{Checkpoint, Position, Start, Stop, TopicPartition};
+
+/// Its calls fail only once the client is closed or the partition is gone, when they have no work.
+pub(crate) struct Fetching {
+    pub(crate) control: klamm_fetch::Control,
+    pub(crate) stop: Stop,
+}
+
+impl Source for Fetching {
+    fn start(&mut self, partition: &TopicPartition, from: Option<Checkpoint>) {
+        let _ = self.control.add(partition, from.map(Start::Checkpoint), self.stop);
+    }
+
+    fn halt(&mut self, partition: &TopicPartition) {
+        let _ = self.control.retire(partition);
+    }
+
+    fn remove(&mut self, partition: &TopicPartition) {
+        let _ = self.control.unassign(partition);
+    }
+
+    fn standing(&self, partition: &TopicPartition) -> Option<Standing> {
+        let status = self.control.status(partition)?;
+        Some(Standing::new(status.done?, status.generation, status.has_unmarked))
+    }
+
+    fn partition_of(&self, position: Position) -> Option<TopicPartition> {
+        self.control.partition_of(position)
+    }
+
+    fn partitions(&self) -> Vec<TopicPartition> {
+        self.control.partitions().into_iter().map(|status| status.partition).collect()
+    }
+}
