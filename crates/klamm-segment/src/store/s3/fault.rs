@@ -1,0 +1,107 @@
+//! What went wrong with a request, in one line.
+//!
+//! A server's own message is never repeated, since it may quote the key id or the session token.
+
+use std::error::Error;
+use std::{io, iter};
+
+use http::response::Parts;
+
+use crate::store::StoreError;
+use crate::store::StoreErrorKind::{Denied, NotFound, Other, Settings, Transient};
+
+/// Finds the transport's error in `error`, or else names what `object_store` objected to.
+pub(super) fn explain(error: object_store::Error) -> StoreError {
+    if let Some(ours) = causes(&error).find_map(|cause| cause.downcast_ref::<StoreError>()) {
+        return ours.clone();
+    }
+    unusable(last_cause(&error).lines().next().unwrap_or(""))
+}
+
+pub(super) fn unusable(why: &str) -> StoreError {
+    StoreError::new(Other, format!("the server's answer cannot be used: {why:.200}"))
+}
+
+/// For a failure to get a role's credentials.
+pub(super) fn no_role(error: object_store::Error) -> StoreError {
+    let cause = explain(error);
+    let kind = if cause.kind() == Transient { Transient } else { Denied };
+    let message = "AWS_ACCESS_KEY_ID is not set, and no role could be had from the platform";
+    StoreError::new(kind, format!("{message}: {cause}"))
+}
+
+/// For a status other than success.
+pub(super) fn refusal(head: &Parts, body: &str) -> StoreError {
+    let (status, code) = (head.status.as_u16(), element(body, "Code"));
+    let region = head.headers.get("x-amz-bucket-region").and_then(|it| word(it.to_str().ok()?));
+    let (kind, problem) = match (status, code, region.or(element(body, "Region"))) {
+        (301 | 307, _, Some(region))
+        | (_, Some("AuthorizationHeaderMalformed" | "InvalidRegion"), Some(region)) => {
+            return StoreError::new(
+                Settings,
+                format!("the bucket is in the region {region}: set that"),
+            );
+        }
+        (_, Some("AuthorizationHeaderMalformed" | "InvalidRegion"), _)
+        | (300..=399, Some(_), _) => (Settings, "the region or the endpoint is not the bucket's"),
+        (_, Some("NoSuchBucket"), _) => (NotFound, "there is no such bucket"),
+        (_, Some("InvalidAccessKeyId"), _) => (Denied, "the server does not know the access key"),
+        (_, Some("SignatureDoesNotMatch"), _) => (Denied, "the secret does not fit the access key"),
+        (_, Some("ExpiredToken" | "InvalidToken" | "InvalidTokenId"), _) => {
+            (Denied, "the session token is wrong or has expired")
+        }
+        (_, Some("RequestTimeTooSkewed"), _) => (Denied, "this machine's clock is too far off"),
+        (_, Some("InvalidObjectState"), _) => (Other, "it is archived, and must be restored first"),
+        (408 | 429 | 500 | 502.., ..) | (_, Some("RequestTimeout" | "SlowDown"), _) => {
+            (Transient, "the server is busy or failing")
+        }
+        (412 | 416, ..) => return StoreError::changed(),
+        (401 | 403, ..) => (Denied, "access is denied"),
+        (404, Some(_), _) => (NotFound, "it does not exist any more"),
+        (_, None, _) => return not_s3(&format!("HTTP {status}")),
+        _ => (Other, "the server refused the request"),
+    };
+    let code = code.map(|code| format!(" {code}")).unwrap_or_default();
+    StoreError::new(kind, format!("{problem} (HTTP {status}{code})"))
+}
+
+pub(super) fn not_s3(answer: &str) -> StoreError {
+    let advice = "check its port, and whether it is http:// or https://";
+    StoreError::new(
+        Settings,
+        format!("the endpoint answers with {answer}, not as S3 does: {advice}"),
+    )
+}
+
+pub(super) fn unreachable(host: &str, port: u16, error: &io::Error) -> StoreError {
+    match error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
+        Some(rustls::Error::InvalidMessage(_)) => not_s3("something other than TLS"),
+        Some(error) => StoreError::new(Settings, format!("TLS with {host}:{port} failed: {error}")),
+        None => StoreError::new(Transient, format!("cannot connect to {host}:{port}: {error}")),
+    }
+}
+
+pub(super) fn broken(error: &hyper::Error) -> StoreError {
+    if error.is_parse() {
+        return not_s3("something other than HTTP");
+    }
+    StoreError::new(Transient, format!("the connection broke: {}", last_cause(error)))
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    iter::successors(Some(error), |&error| error.source())
+}
+
+fn last_cause(error: &(dyn Error + 'static)) -> String {
+    causes(error).last().unwrap_or(error).to_string()
+}
+
+/// The text of the first element `name`, if it is one short word.
+fn element<'a>(xml: &'a str, name: &str) -> Option<&'a str> {
+    word(xml.split_once(&format!("<{name}>"))?.1.split_once('<')?.0)
+}
+
+fn word(text: &str) -> Option<&str> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    (is_plain && (1..=64).contains(&text.len())).then_some(text)
+}
