@@ -78,10 +78,23 @@ impl Catalog {
 
     pub(super) async fn list_folder(&self, folder: &str) -> Result<Listing, Error> {
         let objects = self.client.list(folder, true).await?.objects;
-        let mut listed = lock(&self.listed);
-        let earlier = listed.entry(folder.to_owned()).or_default();
-        let listing = Listing::new(self.layout(), self.client.root(), folder, objects, earlier);
-        earlier.clone_from(&listing.segments);
+        let (layout, root) = (self.layout(), self.client.root());
+        let first = {
+            let mut listed = lock(&self.listed);
+            let earlier = listed.entry(folder.to_owned()).or_default();
+            let listing = Listing::new(layout, root, folder, objects, earlier);
+            if layout != Layout::LocalTiered || !listing.may_lack_aborts(earlier) {
+                earlier.clone_from(&listing.segments);
+                return Ok(listing);
+            }
+            listing
+        };
+        // A listing made during an upload can show the snapshot and miss the transaction index
+        // written just before it. One that begins after the snapshot was seen cannot.
+        let objects = self.client.list(folder, true).await?.objects;
+        let second = Listing::new(layout, root, folder, objects, &first.segments);
+        let listing = second.finished_in(&first);
+        lock(&self.listed).insert(folder.to_owned(), listing.segments.clone());
         Ok(listing)
     }
 

@@ -25,7 +25,8 @@ pub(crate) struct Listing {
 #[derive(Debug, Clone)]
 pub(crate) struct RemoteSegment {
     pub(crate) base: Offset,
-    /// The address of its `.log`, which no other copy shares.
+    /// The address of its `.log`, which no other copy shares. The next listing gives the very same
+    /// `Arc` if, and only if, the copy is unchanged.
     pub(crate) name: Arc<str>,
     pub(super) stored: Arc<Stored>,
 }
@@ -60,7 +61,6 @@ pub(crate) struct Details {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-#[expect(clippy::large_enum_variant, reason = "a listing holds only one of the variants")]
 pub(super) enum Stored {
     /// Each part is an object of its own, unchanged.
     Files(ByPart<Object>),
@@ -106,8 +106,7 @@ impl Listing {
                 listing.unfinished.push(base);
                 continue;
             };
-            let from_base = earlier[earlier.partition_point(|known| known.base < base)..].iter();
-            let known = from_base.take_while(|it| it.base == base).find(|it| *it.stored == stored);
+            let known = with_base(earlier, base).find(|known| *known.stored == stored);
             listing.segments.push(known.cloned().unwrap_or_else(|| RemoteSegment {
                 base,
                 name: format!("{root}{log}").into(),
@@ -117,6 +116,30 @@ impl Listing {
         listing.unfinished.dedup();
         listing
     }
+
+    /// Whether a copy that is new since `earlier` has no transaction index.
+    pub(super) fn may_lack_aborts(&self, earlier: &[RemoteSegment]) -> bool {
+        self.segments.iter().any(|copy| {
+            matches!(&*copy.stored, Stored::Files(files) if files[Part::TxnIndex as usize].is_none())
+                && !with_base(earlier, copy.base).any(|known| known.stored == copy.stored)
+        })
+    }
+
+    /// Counts a copy as finished only if it was so in `before` too.
+    pub(super) fn finished_in(mut self, before: &Self) -> Self {
+        let is_new = |copy: &mut RemoteSegment| {
+            !with_base(&before.segments, copy.base).any(|known| known.name == copy.name)
+        };
+        self.unfinished.extend(self.segments.extract_if(.., is_new).map(|copy| copy.base));
+        self.unfinished.sort_unstable();
+        self.unfinished.dedup();
+        self
+    }
+}
+
+fn with_base(sorted: &[RemoteSegment], base: Offset) -> impl Iterator<Item = &RemoteSegment> {
+    let from_base = &sorted[sorted.partition_point(|copy| copy.base < base)..];
+    from_base.iter().take_while(move |copy| copy.base == base)
 }
 
 /// The objects of one upload, by extension.

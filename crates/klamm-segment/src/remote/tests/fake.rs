@@ -25,6 +25,8 @@ pub(super) struct State {
     /// The length of each piece of a body, and the wait before it.
     pub(super) pace: Option<(usize, Duration)>,
     pub(super) page_len: Option<usize>,
+    /// For each of the next recursive listings, the ends of the keys that it misses.
+    pub(super) missed: VecDeque<Vec<String>>,
     pub(super) gets: Vec<(String, Range<u64>)>,
     pub(super) lists: usize,
     pub(super) listed: usize,
@@ -87,7 +89,10 @@ impl Fake {
     /// Lists in falling order, with the last entry of a page again on the next.
     fn page(&self, query: Query<'_>) -> Page {
         let state = &mut *self.state();
-        let all = query.select(state.objects.iter().map(|(key, (bytes, version))| {
+        let missed = query.recursive.then(|| state.missed.pop_front()).flatten();
+        let is_seen = |key: &str| !missed.iter().flatten().any(|end| key.ends_with(end));
+        let seen = state.objects.iter().filter(|(key, _)| is_seen(key));
+        let all = query.select(seen.map(|(key, (bytes, version))| {
             Object::new(key, bytes.len() as u64).with_version(version.to_string())
         }));
         let entries = all.objects.into_iter().map(Ok).chain(all.folders.into_iter().map(Err));

@@ -54,7 +54,7 @@ async fn one_topic_is_found_without_listing_the_objects_of_others() {
         let remote = open(store.clone()).await.unwrap();
         let partitions = remote.partitions(Some("t7")).await.unwrap();
         assert_eq!(remote.list(&partitions[0]).await.unwrap().segments.len(), 30);
-        assert!(store.state().listed < 400, "{} of 1,800 or more", store.state().listed);
+        assert!(store.state().listed < 600, "{} of 1,800 or more", store.state().listed);
     }
 }
 

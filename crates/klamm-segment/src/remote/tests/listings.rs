@@ -38,6 +38,28 @@ async fn kafkas_segments_need_their_snapshot_and_may_come_twice() {
 }
 
 #[tokio::test]
+async fn a_listing_made_during_an_upload_hides_no_aborted_transaction() {
+    let (store, folder) = (Fake::default(), format!("orders-0-{}", IDS[0]));
+    let stems = [0, 5].map(|base| format!("{folder}/{base:020}-{}", IDS[0]));
+    for stem in &stems {
+        store.touch(stem, &KIP405);
+        store.touch(stem, &["txnindex"]);
+    }
+    let remote = open(store.clone()).await.unwrap();
+    let during_first = vec![".txnindex".to_owned(), format!("{}.snapshot", stems[1])];
+    store.state().missed.extend([during_first, vec![format!("{}.txnindex", stems[1])]]);
+
+    for expected in [&[0][..], &[0, 5]] {
+        let listing = remote.list(&orders(0)).await.unwrap();
+        assert_eq!(bases(&listing), expected);
+        assert_eq!(listing.unfinished.len(), 2 - expected.len());
+        for segment in &listing.segments {
+            assert!(remote.describe(segment).await.unwrap().part_len(Part::TxnIndex).is_some());
+        }
+    }
+}
+
+#[tokio::test]
 async fn aivens_segments_need_all_three_objects_and_a_written_manifest() {
     let store = Fake::default();
     let uploads = [0, 10, 20, 30, 40].map(|base| Aiven::plain("", "orders", IDS[0], 0, base));
@@ -99,6 +121,9 @@ async fn a_new_listing_follows_what_vanished_or_changed() {
     }
     let new = remote.list(&orders(0)).await.unwrap();
     assert_eq!(bases(&new), [1, 2]);
+    let again = first_segment(&remote).await;
+    assert!(Arc::ptr_eq(&again.name, &new.segments[0].name));
+    assert!(!Arc::ptr_eq(&again.name, &old[1].name));
     assert_eq!(
         read_all(&remote, &new.segments[0], Part::Log).await.unwrap(),
         b"from another broker"

@@ -38,6 +38,12 @@ pub struct S3Builder {
     variables: Option<BTreeMap<String, String>>,
 }
 
+struct Keys<'a> {
+    key_id: &'a str,
+    secret: &'a str,
+    token: Option<&'a str>,
+}
+
 impl S3Builder {
     pub(super) fn new(url: String) -> Self {
         Self { url, ..Self::default() }
@@ -181,12 +187,19 @@ impl S3Builder {
             let client = client.with_access_key_id("").with_secret_access_key("");
             return Ok((client.with_skip_signature(true), false));
         }
-        if let Some((key_id, secret, token)) = self.static_keys()? {
+        if let Some(Keys { key_id, secret, token }) = self.static_keys()? {
             client = client.with_access_key_id(key_id).with_secret_access_key(secret);
             return Ok((token.into_iter().fold(client, AmazonS3Builder::with_token), false));
         }
-        let has = |index: usize| self.variable(ROLE_VARIABLES[index].0).is_some();
-        let is_named = (has(0) && has(1)) || has(3) || (has(4) && has(5));
+        for (name, key) in ROLE_VARIABLES {
+            if let Some(value) = self.variable(name) {
+                client = client.with_config(key, value);
+            }
+        }
+        let has = |key| client.get_config_value(&key).is_some();
+        let is_named = (has(Key::WebIdentityTokenFile) && has(Key::RoleArn))
+            || (has(Key::ContainerCredentialsFullUri) && has(Key::ContainerAuthorizationTokenFile))
+            || has(Key::ContainerCredentialsRelativeUri);
         let may_ask = is_named || !self.is_set("AWS_EC2_METADATA_DISABLED");
         if has_endpoint || self.variables.is_none() || !may_ask {
             let advice = match self.variables {
@@ -198,15 +211,10 @@ impl S3Builder {
                 "there are no credentials for {url}: {advice}, or ask for anonymous access"
             )));
         }
-        for (name, key) in ROLE_VARIABLES {
-            if let Some(value) = self.variable(name) {
-                client = client.with_config(key, value);
-            }
-        }
         Ok((client, true))
     }
 
-    fn static_keys(&self) -> Result<Option<(&str, &str, Option<&str>)>, Error> {
+    fn static_keys(&self) -> Result<Option<Keys<'_>>, Error> {
         let inherited =
             (self.variable("AWS_ACCESS_KEY_ID"), self.variable("AWS_SECRET_ACCESS_KEY"));
         let (key_id, secret, token) = match (&self.keys, inherited) {
@@ -221,7 +229,7 @@ impl S3Builder {
         if !is_text(key_id) || secret.is_empty() || !token.is_none_or(is_text) {
             return Err(unusable("a credential is empty, or holds a line break or the like"));
         }
-        Ok(Some((key_id, secret, token)))
+        Ok(Some(Keys { key_id, secret, token }))
     }
 
     fn variable(&self, name: &str) -> Option<&str> {

@@ -3,12 +3,12 @@
 //! The pools of hyper and reqwest race a new connection against the return of a busy one and keep
 //! both, so they cannot promise that.
 
-use std::fmt;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
+use std::{fmt, mem};
 
 use bytes::Bytes;
 use http::header::{CONTENT_RANGE, CONTENT_TYPE, HOST, RANGE, USER_AGENT};
@@ -78,11 +78,7 @@ impl Transport {
         mut request: HttpRequest,
     ) -> Result<(Connection, Response<Incoming>), StoreError> {
         let uri = request.uri().clone();
-        let host = uri.authority().and_then(|it| HeaderValue::from_str(it.as_str()).ok());
-        let host = host.filter(|_| !request.headers().contains_key(HOST));
-        request.headers_mut().extend(host.map(|host| (HOST, host)));
-        request.headers_mut().insert(USER_AGENT, HeaderValue::from_static(AGENT));
-        *request.uri_mut() = uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
+        address_directly(&mut request);
 
         // The server may have closed an idle connection just now, which is no fault.
         if let Some(mut connection) = self.idle.take()
@@ -94,6 +90,17 @@ impl Transport {
         let response = connection.send(request).await.map_err(|error| fault::broken(&error))?;
         Ok((connection, response))
     }
+}
+
+/// Moves the host from the request's target to its header, as a server that is no proxy expects.
+fn address_directly(request: &mut HttpRequest) {
+    let uri = mem::take(request.uri_mut());
+    *request.uri_mut() = uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
+    // A signed request has the header already, in the form that was signed.
+    if let Some(host) = uri.authority().and_then(|it| HeaderValue::from_str(it.as_str()).ok()) {
+        request.headers_mut().entry(HOST).or_insert(host);
+    }
+    request.headers_mut().insert(USER_AGENT, HeaderValue::from_static(AGENT));
 }
 
 /// The connections that wait for a request, each with the time when it began to.
@@ -179,4 +186,18 @@ impl Body for Streaming {
 /// Carries our error through `object_store`, for [`fault::explain`] to find.
 fn wrap(error: StoreError) -> HttpError {
     HttpError::new(HttpErrorKind::Unknown, error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bucket_in_the_host_name_is_listed_at_the_root() {
+        let request = http::Request::get("https://tier.s3.test?list-type=2");
+        let mut request = request.body(Vec::new().into()).unwrap();
+        address_directly(&mut request);
+        assert_eq!(request.uri().to_string(), "/?list-type=2");
+        assert_eq!(request.headers()[HOST], "tier.s3.test");
+    }
 }
