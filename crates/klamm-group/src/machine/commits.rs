@@ -148,7 +148,9 @@ impl Machine {
             match codes.get(&key).copied().unwrap_or(ErrorCode::UNKNOWN_SERVER_ERROR) {
                 ErrorCode::NONE => self.core.note_stored(&name, entry),
                 code if self.commit_may_pass(code) => retry = Some(code),
-                code => refusal = refusal.or(Some(self.core.note_refused(&name, &entry, code))),
+                code => {
+                    refusal = refusal.or(Some(self.core.note_refused(&name, &entry, purpose, code)))
+                }
             }
         }
         let core = &mut self.core;
@@ -281,11 +283,17 @@ impl Core {
         }
     }
 
-    fn note_refused(&mut self, name: &TopicPartition, entry: &Entry, code: ErrorCode) -> Error {
+    fn note_refused(
+        &mut self,
+        name: &TopicPartition,
+        entry: &Entry,
+        purpose: Purpose,
+        code: ErrorCode,
+    ) -> Error {
         if let Some(holding) =
             self.holdings.get_mut(name).filter(|it| Some(it.serial) == entry.holding)
         {
-            holding.refused = true;
+            holding.refused |= !matches!(purpose, Purpose::Errand(_));
         }
         let (offset, group) = (entry.committed.offset(), &self.settings.group_id);
         let message =

@@ -9,7 +9,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use klamm::{Assignment, Chunk, Consumer, Control, IsolationLevel, Offset, Start};
+use klamm::{
+    Assignment, Chunk, Consumer, ConsumerBuilder, Control, IsolationLevel, Offset, ResetPolicy,
+    Start,
+};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc;
 
@@ -55,14 +58,35 @@ fn main() {
     cases.push((&threads, &brokers.old, "V1-snappy".to_owned(), Readers::Worker));
 
     for (runtime, bootstrap, topic, readers) in &cases {
-        check(runtime, bootstrap, topic, *readers);
+        check(runtime, assigned(bootstrap, topic), topic, *readers);
     }
-    println!("{} passed, 0 failed", cases.len());
+    let in_groups = [
+        (&one_thread, "V2-none", Readers::One),
+        (&threads, "V2-lz4", Readers::Streams),
+        (&threads, "aborts", Readers::Worker),
+        (&one_thread, "idle", Readers::One),
+    ];
+    for (runtime, topic, readers) in in_groups {
+        check(runtime, subscribed(&brokers.new, topic), topic, readers);
+    }
+    println!("{} passed, 0 failed", cases.len() + in_groups.len());
 }
 
-fn check(runtime: &Runtime, bootstrap: &str, topic: &str, readers: Readers) {
+fn assigned(bootstrap: &str, topic: &str) -> ConsumerBuilder {
+    Consumer::builder(bootstrap).assign([Assignment::topic(topic).start(Start::Beginning)])
+}
+
+/// Heartbeats and commits allocate, but they come with time and not with data. Here none is due.
+fn subscribed(bootstrap: &str, topic: &str) -> ConsumerBuilder {
+    let long = Duration::from_secs(1800);
+    let builder = Consumer::builder(bootstrap).group(topic).subscribe([topic]);
+    let builder = builder.session_timeout(long).max_poll_interval(long);
+    builder.heartbeat_interval(long).commit_interval(long).reset_policy(ResetPolicy::Earliest)
+}
+
+fn check(runtime: &Runtime, builder: ConsumerBuilder, topic: &str, readers: Readers) {
     let flavor = runtime.handle().runtime_flavor();
-    let measured = runtime.block_on(measure(bootstrap, topic, readers));
+    let measured = runtime.block_on(measure(builder, topic, readers));
     let (allocations, records) = *measured.last().unwrap();
     println!("{topic}, {readers:?}, {flavor:?}: {allocations} allocations for {records} records");
     assert!(measured[0].0 > 0, "warming up must allocate, or the counter is not counting");
@@ -71,16 +95,18 @@ fn check(runtime: &Runtime, bootstrap: &str, topic: &str, readers: Readers) {
 }
 
 /// The allocations and records of each run of fetches, from the cold start to the first without any.
-async fn measure(bootstrap: &str, topic: &str, readers: Readers) -> Vec<(u64, u64)> {
+async fn measure(builder: ConsumerBuilder, topic: &str, readers: Readers) -> Vec<(u64, u64)> {
     let mut measured = Vec::with_capacity(MEASUREMENTS + 1);
     let mut before = (klamm_malloc_count::in_process(), 0);
-    let consumer = Consumer::builder(bootstrap)
-        .assign([Assignment::topic(topic).start(Start::Beginning)])
+    let consumer = builder
         .isolation_level(IsolationLevel::ReadCommitted)
         .partition_max_bytes(20_000)
         // On the idle topic, a measurement then includes the chores of each second.
         .fetch_max_wait(Duration::from_millis(if topic == "idle" { 7 } else { 2 }));
-    let consumer = consumer.connect().await.unwrap();
+    let mut consumer = consumer.connect().await.unwrap();
+    while consumer.assignment().is_empty() {
+        consumer.next_event().await.unwrap();
+    }
     let (control, visited) = (consumer.control().clone(), Arc::new(AtomicU64::new(0)));
     let tasks = spawn_readers(consumer, readers, &visited);
     let mut ticks = tokio::time::interval(Duration::from_millis(5));
@@ -114,7 +140,7 @@ fn spawn_readers(
             tasks.push(tokio::spawn(async move {
                 while let Some(chunk) = stream.next().await.unwrap() {
                     go_round(&chunk, stream.control());
-                    visit(&chunk, &visited);
+                    visit(&chunk, stream.control(), &visited);
                 }
             }));
         }
@@ -123,18 +149,19 @@ fn spawn_readers(
     // With one chunk in it at a time, this channel reuses its blocks.
     let (sender, mut receiver) = mpsc::channel::<Chunk>(1);
     let (on_worker, here) = (visited.clone(), visited.clone());
+    let workers_control = control.clone();
     tasks.push(tokio::spawn(async move {
         while let Some(chunk) = consumer.next().await.unwrap() {
             go_round(&chunk, &control);
             match readers {
                 Readers::Worker => sender.send(chunk).await.unwrap(),
-                _ => visit(&chunk, &here),
+                _ => visit(&chunk, &control, &here),
             }
         }
     }));
     tasks.push(tokio::spawn(async move {
         while let Some(chunk) = receiver.recv().await {
-            visit(&chunk, &on_worker);
+            visit(&chunk, &workers_control, &on_worker);
         }
     }));
     tasks
@@ -147,9 +174,10 @@ fn go_round(chunk: &Chunk, control: &Control) {
     }
 }
 
-fn visit(chunk: &Chunk, visited: &AtomicU64) {
+fn visit(chunk: &Chunk, control: &Control, visited: &AtomicU64) {
     for record in chunk {
         black_box((record.key(), record.value(), record.header("trace")));
     }
+    control.mark_done(chunk.position());
     visited.fetch_add(chunk.len() as u64, Ordering::Relaxed);
 }

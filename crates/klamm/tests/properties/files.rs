@@ -18,6 +18,7 @@ fn every_encoding_and_line_ending_gives_the_same_settings() {
         .tls(Tls::new())
         .sasl(Sasl::scram_sha_512("zoë", "hunter2"))
         .client_id("billing")
+        .group("billing")
         .reset_policy(ResetPolicy::Earliest);
     for ending in ["\n", "\r\n", "\r"] {
         let text = SAMPLE.lines().collect::<Vec<_>>().join(ending);
