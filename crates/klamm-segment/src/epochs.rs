@@ -1,0 +1,71 @@
+//! A partition's leader epochs, which tell the true log from one that an unclean election cut off.
+
+use std::sync::Arc;
+
+use klamm_records::RawBatch;
+use klamm_wire::{LeaderEpoch, Offset};
+
+use crate::Error;
+use crate::catalog::Catalog;
+use crate::remote::Part;
+use crate::segment::Segment;
+use crate::source::Source;
+
+/// Room for 40,000 elections.
+const MAX_CHECKPOINT_BYTES: u64 = 1 << 20;
+/// The newest leader's copy is almost always the last, but its base may be a little lower.
+const COPIES_ASKED: usize = 2;
+
+/// Each epoch with its first offset, both rising.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Epochs(Arc<[(LeaderEpoch, Offset)]>);
+
+impl Epochs {
+    /// The history that goes furthest among those stored with a store's last copies.
+    pub(crate) async fn of(catalog: &Catalog, source: &Source) -> Result<Self, Error> {
+        let mut best = Self::default();
+        if !catalog.is_kip405 || catalog.segments.len() < 2 {
+            return Ok(best);
+        }
+        for segment in catalog.segments.iter().rev().take(COPIES_ASKED) {
+            let epochs = match segment.epochs.get() {
+                Some(epochs) => epochs.clone(),
+                None => source.look_up(Self::load(segment.clone())).await?,
+            };
+            if epochs.0.last() > best.0.last() {
+                best = epochs;
+            }
+        }
+        Ok(best)
+    }
+
+    /// Whether a later leader wrote other records at the batch's offsets.
+    #[inline]
+    pub(crate) fn disown(&self, batch: &RawBatch<'_>) -> bool {
+        let begun = self.0.partition_point(|(_, start)| *start <= batch.last_offset());
+        let leader = self.0[..begun].last().map(|(epoch, _)| *epoch);
+        leader.is_some() && batch.leader_epoch().is_some_and(|epoch| Some(epoch) < leader)
+    }
+
+    async fn load(segment: Arc<Segment>) -> Result<Self, Error> {
+        let text = match segment.read_small(Part::LeaderEpochs, MAX_CHECKPOINT_BYTES).await {
+            Err(error) if error.is_retriable() => return Err(error),
+            // A bad last copy must not keep the others from being read.
+            read => read.unwrap_or(None),
+        };
+        let epochs = text.and_then(|text| Self::parse(str::from_utf8(&text).ok()?));
+        Ok(segment.epochs.get_or_init(|| epochs.unwrap_or_default()).clone())
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let mut lines = text.lines();
+        let count: usize = (lines.next()? == "0").then(|| lines.next()?.parse().ok())??;
+        let entry = |line: &str| {
+            let (epoch, start) = line.split_once(' ')?;
+            Some((LeaderEpoch(epoch.parse().ok()?), Offset(start.parse().ok()?)))
+        };
+        let entries: Arc<[_]> = lines.map(entry).collect::<Option<_>>()?;
+        let rising = entries.is_sorted_by(|a, b| a.0 < b.0 && a.1 <= b.1);
+        (rising && entries.len() == count).then_some(Self(entries))
+    }
+}
