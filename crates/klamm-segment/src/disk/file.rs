@@ -78,14 +78,12 @@ mod cache {
             // Past the end, so that trying brings in no page.
             let takes =
                 |flags| matches!(read(file, 1 << 62, &mut [0], flags), Ok(_) | Err(Errno::AGAIN));
-            if takes(Flags::NOWAIT | DONTCACHE) {
-                return Self::DropBehind;
+            // Pages that the kernel read ahead would look as if the broker had them cached. They also
+            // come in large folios, which are dropped half read: that cost half as much I/O again.
+            if !takes(Flags::NOWAIT) || fadvise(file, 0, None, Advice::Random).is_err() {
+                return Self::Plain;
             }
-            // Pages that the kernel read ahead would look as if the broker had them cached.
-            match takes(Flags::NOWAIT) && fadvise(file, 0, None, Advice::Random).is_ok() {
-                true => Self::Advise,
-                false => Self::Plain,
-            }
+            if takes(Flags::NOWAIT | DONTCACHE) { Self::DropBehind } else { Self::Advise }
         }
 
         pub(super) fn read_cached(self, file: &File, at: u64, into: &mut [u8]) -> usize {

@@ -17,6 +17,9 @@ pub(super) struct Window {
     end: usize,
 }
 
+/// An entry, and at least the header after it.
+type Entry<'a> = (&'a [u8], &'a [u8]);
+
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Trouble {
     #[error(transparent)]
@@ -38,12 +41,11 @@ impl Window {
         self.file.len()
     }
 
-    /// The next entry, and at least the header after it.
     pub(super) fn next<'a>(
         &mut self,
         buffer: &'a mut Vec<u8>,
         max_batch: usize,
-    ) -> Result<Option<(&'a [u8], &'a [u8])>, Trouble> {
+    ) -> Result<Option<Entry<'a>>, Trouble> {
         let rest = Rest { len: self.file.len() - self.byte, max_batch };
         if rest.len == 0 {
             return Ok(None);
@@ -51,9 +53,8 @@ impl Window {
         let len = loop {
             let have = self.end - self.start;
             let len = rest.first_len(&buffer[self.start..self.end])?;
-            match len {
-                Some(len) if rest.needed(len) <= have => break len,
-                _ => {}
+            if let Some(len) = len.filter(|len| rest.needed(*len) <= have) {
+                break len;
             }
             let want = rest.needed(len.unwrap_or(0)).max(rest.clip(READ_BYTES));
             buffer.copy_within(self.start..self.end, 0);

@@ -1,4 +1,4 @@
-//! Runs from a file. The kernel reads ahead, so nothing is kept between reads.
+//! Runs from a file. Reading a cut batch again is cheap, so nothing is kept between reads.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -24,13 +24,14 @@ async fn salvage(cursor: &mut Cursor) -> (Vec<i64>, Vec<std::ops::Range<i64>>) {
 #[tokio::test]
 async fn each_kind_of_damage_is_named_with_its_file_byte_and_offset() {
     type Damage = fn(&mut Vec<u8>, usize);
-    let cases: [(&str, Damage); 10] = [
+    let cases: [(&str, Damage); 11] = [
         ("CRC mismatch", |log, at| log[at + 200] ^= 1),
         ("CRC mismatch", |log, at| log[at + 24] = 1),
         ("CRC mismatch", |log, at| log[at + 26] = 2),
         ("CRC mismatch", |log, at| log[at + 11] ^= 4),
         ("out of order", |log, at| log[at + 6] += 1),
         ("out of order", |log, at| log[at + 7] -= 1),
+        ("out of order", |log, at| log[at + 7] += 1),
         ("unknown magic 9", |log, at| log[at + 16] = 9),
         ("is impossible", |log, at| log[at + 8] = 0x80),
         ("filled with zeros", |log, at| log[at..at + 2000].fill(0)),
@@ -169,4 +170,19 @@ async fn a_damaged_checkpoint_is_not_taken_for_none() {
         .unwrap();
     let error = open(disk.path(), Settings::new()).await.cursor(&orders()).await.unwrap_err();
     assert!(error.to_string().contains("replication-offset-checkpoint, line 3"), "{error}");
+}
+
+#[tokio::test]
+async fn a_seek_does_not_trust_the_offset_of_the_batch_that_it_lands_on() {
+    let mut segments = Log::plain(0, 1, 20).segments();
+    // The second index entry leads to it. It now claims to start at 77, not 80.
+    let (offset, byte) = segments[0].batches[8];
+    assert_eq!(segments[0].index[12..16], (byte as u32).to_be_bytes());
+    segments[0].log[byte + 7] -= 3;
+    segments[0].index[11] -= 5;
+    let disk = Disk::with(&segments);
+    let mut cursor =
+        open(disk.path(), Settings::new()).await.cursor_at(&orders(), Offset(offset + 5));
+    let (read, error) = try_read(&mut cursor).await;
+    assert_eq!((read, lost(&error.unwrap())), (vec![], (85, Some(90))));
 }

@@ -180,3 +180,29 @@ async fn what_is_not_there_is_said_plainly() {
     let error = archive.cursor(&other).await.unwrap_err();
     assert!(error.to_string().ends_with("has no partition orders-1"), "{error}");
 }
+
+#[tokio::test]
+async fn a_copy_of_pinterests_layout_is_not_taken_for_a_brokers_folder() {
+    let disk = Disk::new();
+    let segments = Log::plain(0, 2, 3).segments();
+    for (key, bytes) in segments.iter().flat_map(|it| Uploader::Pinterest.objects(&orders(), it, 0))
+    {
+        let path = disk.path().join(key);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    std::fs::write(disk.path().join("cluster/orders-0/offset.wm"), format!("{:020}", 30)).unwrap();
+    for below in ["", "cluster", "cluster/orders-0"] {
+        // In a task, since every future has to be `Send`.
+        let path = disk.path().join(below);
+        let task = tokio::spawn(async move {
+            let archive = open(path, Settings::new()).await;
+            let end = archive.end_offset(&orders()).await.unwrap();
+            let middle = archive.offset_for_time(&orders(), 300).await.unwrap();
+            let all = read(&mut archive.cursor(&orders()).await.unwrap()).await;
+            (archive.layout(), end, middle, all)
+        });
+        let expected = (Some(Layout::Pinterest), Offset(60), Some(Offset(30)), range(0..60));
+        assert_eq!(task.await.unwrap(), expected, "{below}");
+    }
+}

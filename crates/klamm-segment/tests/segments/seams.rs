@@ -36,7 +36,8 @@ async fn compaction_explains_a_hole_only_where_it_is_possible() {
     let mut log = Log::starting_at(0);
     log.fill(1, 10, 100).skip(5).fill(20, 10, 100);
     let segments = [log.segments().remove(0), copy(300, 320)];
-    let cursors = Everywhere::new(&segments).cursors(Settings::new()).await;
+    let everywhere = Everywhere::new(&segments);
+    let cursors = everywhere.cursors(Settings::new()).await;
     // The seek passes over the hole that shows compaction.
     for (mut cursor, may_be_compacted) in cursors.into_iter().zip([true, true, false, false, false])
     {
