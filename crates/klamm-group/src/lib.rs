@@ -2,6 +2,7 @@
 
 mod assignor;
 mod commit;
+pub mod describe;
 mod driver;
 mod error;
 mod event;

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod admin;
 mod builder;
 mod consumer;
 mod control;
@@ -9,6 +10,7 @@ mod properties;
 mod source;
 mod stream;
 
+pub use admin::{Admin, GroupLag, OffsetRange, PartitionLag};
 pub use builder::ConsumerBuilder;
 pub use consumer::Consumer;
 pub use control::Control;
@@ -24,6 +26,7 @@ pub use klamm_fetch::{
     Assignment, BudgetStats, ErrorCode, IsolationLevel, PartitionStatus, PoolStats, ResetCause,
     ResetPolicy, Start, Stats, Stop, Watermarks,
 };
+pub use klamm_group::describe::{GroupDescription, GroupListing, MemberDescription};
 pub use klamm_group::{Assignor, Commit, Committed, GroupProtocol, Subscription};
 pub use properties::{Properties, PropertyReference};
 pub use stream::PartitionStream;
