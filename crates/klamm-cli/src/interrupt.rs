@@ -1,23 +1,39 @@
-//! Ctrl-C.
+//! Ctrl-C and SIGTERM.
 
 use std::process;
 
 use anyhow::{Context, Result};
 use tokio::sync::oneshot;
 
-/// What a shell reports for a process that SIGINT ended.
-const ABANDONED: i32 = 130;
+/// A shell reports this plus the signal's number for a process that a signal ended.
+const SIGNALLED: i32 = 128;
 
-/// Returns a future that is ready after the first Ctrl-C. The second ends the process.
+/// Returns a future that is ready after the first signal. The second ends the process.
 ///
 /// The handler has its own thread, so the second works even while a write to stdout is blocked.
 pub(crate) fn listen() -> Result<impl Future> {
     let (sender, receiver) = oneshot::channel();
     let mut sender = Some(sender);
-    let handler = move || match sender.take() {
+    let handler = move |signal| match sender.take() {
         Some(sender) => _ = sender.send(()),
-        None => process::exit(ABANDONED),
+        None => process::exit(SIGNALLED + signal),
     };
-    ctrlc::set_handler(handler).context("cannot listen for Ctrl-C")?;
+    on_signal(handler).context("cannot listen for Ctrl-C")?;
     Ok(receiver)
+}
+
+/// Not through `ctrlc`, which takes SIGHUP along with SIGTERM and so would undo `nohup`.
+#[cfg(unix)]
+fn on_signal(handler: impl FnMut(i32) + Send + 'static) -> Result<()> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(handler))?;
+    Ok(())
+}
+
+#[cfg(windows)]
+fn on_signal(mut handler: impl FnMut(i32) + Send + 'static) -> Result<()> {
+    const SIGINT: i32 = 2;
+    Ok(ctrlc::set_handler(move || handler(SIGINT))?)
 }

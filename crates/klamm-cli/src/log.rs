@@ -7,6 +7,8 @@ use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Metadata, Subscriber, span};
 
+use crate::output::printable;
+
 /// Prints `tracing` events up to `level` from now on.
 pub(crate) fn to_stderr(level: LevelFilter) {
     tracing::subscriber::set_global_default(Lines(level)).expect("nothing else sets a subscriber");
@@ -14,7 +16,16 @@ pub(crate) fn to_stderr(level: LevelFilter) {
 
 /// Prints `label: message` in one write. If stderr fails, there is nowhere left to say so.
 pub(crate) fn line(label: &str, message: impl fmt::Display) {
-    _ = io::stderr().write_all(format!("{label}: {message}\n").as_bytes());
+    // Messages quote names that came from a cluster.
+    let lines: Vec<_> = message.to_string().lines().map(printable).collect();
+    _ = io::stderr().write_all(format!("{label}: {}\n", lines.join("\n")).as_bytes());
+}
+
+/// As [`line`], for news that is no fault. `-q` hides it.
+pub(crate) fn news(label: &str, message: impl fmt::Display) {
+    if LevelFilter::current() >= LevelFilter::WARN {
+        line(label, message);
+    }
 }
 
 /// One plain line for each event. Spans are ignored.

@@ -7,6 +7,7 @@ mod exit;
 mod interrupt;
 mod log;
 mod measure;
+mod member;
 mod output;
 
 use std::process::ExitCode;

@@ -6,14 +6,15 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 use klamm::{Offset, Start, Stop};
 
-const FORMS: &str = "expected beginning, end, N, -N, s@TIME, e@TIME, \
+const FORMS: &str = "expected beginning, end, stored, N, -N, s@TIME, e@TIME, \
     a time with its zone such as 2024-05-01T12:00:00Z, or an age such as 15m";
-const NO_GROUP: &str = "`stored` needs a consumer group, and klamm does not join groups";
 
 /// One end of the range to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Bound {
     Start(Start),
+    /// The start that a group has committed.
+    Stored,
     Stop(Stop),
 }
 
@@ -33,7 +34,7 @@ impl Bound {
         Ok(Self::Start(match (text, text.parse::<i64>()) {
             ("beginning", _) => Start::Beginning,
             ("end", _) => Start::End,
-            ("stored", _) => return Err(NO_GROUP),
+            ("stored", _) => return Ok(Self::Stored),
             (_, Ok(offset @ 0..)) => Start::Offset(Offset(offset)),
             (_, Ok(back)) => Start::BeforeEnd(back.unsigned_abs()),
             _ => Start::Timestamp(millis(text.strip_prefix("s@").unwrap_or(text), now)?),

@@ -1,12 +1,20 @@
 //! Which records to read.
 
-use klamm::{Assignment, Start, Stop};
+use clap::builder::NonEmptyStringValueParser;
+use klamm::{Assignment, ConsumerBuilder, Start, Stop, Subscription};
 
 use super::offset::Bound;
+use super::{Mode, Plan};
 use crate::exit::Usage;
 
 /// kcat's `-p` for "no particular one".
 const EVERY_PARTITION: i32 = -1;
+
+const NO_GROUP: &str = "`stored` needs a consumer group; join one with -G GROUP, \
+    or only use its offsets with -X group.id=GROUP";
+/// In `-X sasl.password= hunter2`, the stray word is the secret.
+const STRAY_WORD: &str = "an argument has no flag; it is not shown, as it may be a secret. \
+    Without -G, name each topic with -t TOPIC; -X takes one argument, 'name=value'";
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Records")]
@@ -15,13 +23,25 @@ pub(crate) struct SourceArgs {
     // Not `required`, because `-X list` needs no topic.
     #[arg(short, long = "topic", value_name = "TOPIC")]
     topics: Vec<String>,
+    /// Read as a member of this group, and commit under it
+    ///
+    /// A topic that starts with ^ is then a regular expression for the start of a name.
+    /// Partitions start at their committed offsets, or else where auto.offset.reset says.
+    /// -o moves only those that the group gives this process first.
+    #[arg(short = 'G', long, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(conflicts_with = "partitions", verbatim_doc_comment)]
+    group: Option<String>,
+    /// With -G, more topics, as in kcat
+    #[arg(value_name = "TOPIC")]
+    trailing_topics: Vec<String>,
     /// A partition to read in each topic; may repeat [default: all]
     #[arg(short, long = "partition", value_name = "N", allow_negative_numbers = true)]
     #[arg(value_parser = clap::value_parser!(i32).range(i64::from(EVERY_PARTITION)..))]
     partitions: Vec<i32>,
-    /// Where to start, or with e@ where to stop [default: beginning]
+    /// Where to start, or with e@ where to stop [default: beginning; with -G, stored]
     ///
     /// beginning, end    the first record, or after the last
+    /// stored            the committed offset; without -G, that of -X group.id=...
     /// N, -N             offset N, or N before the end
     /// TIME, s@TIME      the first record at or after this time
     /// e@TIME            stop before that record; give -o twice for a range
@@ -40,14 +60,34 @@ pub(crate) struct SourceArgs {
 }
 
 impl SourceArgs {
-    /// What to assign. `stop` applies unless a flag names another.
-    pub(crate) fn assignments(&self, stop: Stop) -> Result<Vec<Assignment>, Usage> {
-        if self.topics.is_empty() {
-            return Err(Usage("there is no topic to read; name one with -t TOPIC".into()));
-        }
+    /// Points a consumer at the records. `stop` applies unless a flag names another.
+    pub(crate) fn plan(&self, builder: ConsumerBuilder, stop: Stop) -> Result<Plan, Usage> {
+        self.check_topics()?;
         let (start, stop) = self.range(stop);
-        let assignments = self.topics.iter().flat_map(|topic| self.partitions_of(topic));
-        Ok(assignments.map(|assignment| assignment.start(start).stop(stop)).collect())
+        if let Some(group) = &self.group {
+            let topics = self.topics.iter().chain(&self.trailing_topics);
+            let named = topics.clone().filter(|topic| !is_pattern(topic)).cloned().collect();
+            let builder = builder.group(group).subscribe(topics.map(|topic| subscription(topic)));
+            let mode = Mode::Member { named, start };
+            return Ok(Plan { builder: builder.stop_subscribed_at(stop), mode });
+        }
+        let all = self.topics.iter().flat_map(|it| self.partitions_of(it)).map(|it| it.stop(stop));
+        match start {
+            // A group.id that a shared file happens to have must not move that group's offsets.
+            Some(start) => {
+                let builder = builder.without_group().assign(all.map(|it| it.start(start)));
+                Ok(Plan { builder, mode: Mode::Plain })
+            }
+            None if builder.group_id().is_some() => {
+                Ok(Plan { builder: builder.assign(all), mode: Mode::Stored })
+            }
+            None => Err(Usage(NO_GROUP.into())),
+        }
+    }
+
+    /// Whether `-o stored` is given, and no later `-o` overrides it.
+    pub(crate) fn asks_for_stored(&self) -> bool {
+        self.offsets.iter().rfind(|it| !matches!(it, Bound::Stop(_))) == Some(&Bound::Stored)
     }
 
     /// The most records to read.
@@ -55,11 +95,25 @@ impl SourceArgs {
         self.count.filter(|&count| count > 0).unwrap_or(u64::MAX)
     }
 
-    /// As in kcat, the last `-o` of each kind wins.
-    fn range(&self, stop: Stop) -> (Start, Stop) {
+    fn check_topics(&self) -> Result<(), Usage> {
+        let fault = match (&self.group, &self.topics[..], &self.trailing_topics[..]) {
+            (None, _, [_, ..]) => STRAY_WORD,
+            (_, [], []) => "there is no topic to read; name one with -t TOPIC",
+            (None, topics, _) if topics.iter().any(|topic| is_pattern(topic)) => {
+                "a topic that starts with ^ is a pattern, which needs -G GROUP"
+            }
+            _ => return Ok(()),
+        };
+        Err(Usage(fault.into()))
+    }
+
+    /// As in kcat, the last `-o` of each kind wins. No start means the committed offsets.
+    fn range(&self, stop: Stop) -> (Option<Start>, Stop) {
+        let start = self.group.is_none().then_some(Start::Beginning);
         let stop = if self.exit_at_end { Stop::CaughtUp } else { stop };
-        self.offsets.iter().fold((Start::Beginning, stop), |(start, stop), bound| match *bound {
-            Bound::Start(start) => (start, stop),
+        self.offsets.iter().fold((start, stop), |(start, stop), bound| match *bound {
+            Bound::Start(start) => (Some(start), stop),
+            Bound::Stored => (None, stop),
             Bound::Stop(stop) => (start, stop),
         })
     }
@@ -70,4 +124,13 @@ impl SourceArgs {
         }
         self.partitions.iter().map(|&partition| Assignment::partition(topic, partition)).collect()
     }
+}
+
+fn is_pattern(topic: &str) -> bool {
+    topic.starts_with('^')
+}
+
+/// The library matches whole names, and kcat their starts.
+fn subscription(topic: &str) -> Subscription {
+    if is_pattern(topic) { Subscription::pattern(format!("(?:{topic}).*")) } else { topic.into() }
 }

@@ -2,6 +2,7 @@
 
 mod consume;
 mod demo;
+mod lag;
 mod perf;
 
 use std::time::Duration;
@@ -12,10 +13,15 @@ use anyhow::Result;
 /// fetch, and an exit must not wait for one; a broker evicts an abandoned session by itself.
 const CLOSE_PATIENCE: Duration = Duration::from_millis(50);
 
+/// How long to wait for a group's coordinator to take the last commit and our leave.
+const COMMIT_PATIENCE: Duration = Duration::from_secs(10);
+
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     /// Print the records of topics
     Consume(consume::Args),
+    /// Show how far consumer groups are behind
+    Lag(lag::Args),
     /// Measure against your own cluster
     #[command(subcommand)]
     Perf(perf::Command),
@@ -29,6 +35,7 @@ impl Command {
     pub(crate) async fn run(self) -> Result<()> {
         match self {
             Self::Consume(args) => consume::run(args).await,
+            Self::Lag(args) => lag::run(args).await,
             Self::Perf(command) => command.run().await,
             Self::Demo(args) => demo::run(args).await,
             Self::DemoBroker(args) => demo::serve(args),

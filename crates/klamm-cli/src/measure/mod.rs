@@ -7,7 +7,8 @@ mod warm_up;
 
 use std::time::{Duration, Instant};
 
-use klamm::{Consumer, ConsumerBuilder, Stats};
+use anyhow::Result;
+use klamm::{Chunk, Consumer, ConsumerBuilder, Stats};
 
 pub(crate) use process::allocations;
 use process::cpu_time;
@@ -28,21 +29,32 @@ pub(crate) struct Pass {
 
 impl Pass {
     /// Visits at most `limit` records. The consumer is returned for the caller to close.
-    pub(crate) async fn run(
+    pub(crate) async fn run(builder: ConsumerBuilder, limit: u64) -> Result<(Self, Consumer)> {
+        let next = async |consumer: &mut Consumer| Ok(consumer.next().await?);
+        Self::run_with(builder, limit, next, |_, _, _| {}).await
+    }
+
+    /// As [`run`](Self::run), with chunks from `next`. `visited` hears how many records of each were.
+    pub(crate) async fn run_with(
         builder: ConsumerBuilder,
         limit: u64,
-    ) -> Result<(Self, Consumer), klamm::Error> {
+        mut next: impl AsyncFnMut(&mut Consumer) -> Result<Option<Chunk>>,
+        visited: impl Fn(&Consumer, &Chunk, usize),
+    ) -> Result<(Self, Consumer)> {
         let (mut tally, mut timeline) = (Tally::default(), Timeline::new());
         let (start, cpu_before, allocations_before) = (Instant::now(), cpu_time(), allocations());
 
         let mut consumer = builder.connect().await?;
         while tally.records < limit
-            && let Some(chunk) = consumer.next().await?
+            && let Some(chunk) = next(&mut consumer).await?
         {
-            match limit - tally.records {
-                left if left < chunk.len() as u64 => tally.add(chunk.iter().take(left as usize)),
-                _ => tally.add(chunk.iter()),
+            let count = (limit - tally.records).min(chunk.len() as u64) as usize;
+            if count < chunk.len() {
+                tally.add(chunk.iter().take(count));
+            } else {
+                tally.add(chunk.iter());
             }
+            visited(&consumer, &chunk, count);
             timeline.note(tally.records, allocations() - allocations_before);
         }
 

@@ -3,13 +3,18 @@
 mod buffer;
 mod escape;
 mod jsonl;
+mod ledger;
+mod printable;
 mod stdout;
+mod table;
 mod template;
 
-use klamm::{Record, TopicPartition};
+use klamm::{Chunk, Record, TopicPartition};
 
 pub(crate) use buffer::{Output, WriteError};
+pub(crate) use printable::{printable, printable_json};
 pub(crate) use stdout::reader_gone;
+pub(crate) use table::{Align, Table};
 pub(crate) use template::Template;
 
 /// How records are printed.
@@ -32,6 +37,20 @@ impl Format {
             }
             Self::Jsonl => records.try_for_each(|it| jsonl::write(out, partition, it)),
         }
+    }
+
+    /// Prints the first `count` records of a chunk, and has `out` mark each once it is written.
+    pub(crate) fn write_marking(
+        &self,
+        out: &mut Output,
+        chunk: &Chunk,
+        count: usize,
+    ) -> Result<(), WriteError> {
+        chunk.iter().take(count).try_for_each(|record| {
+            let position = chunk.position_through(record.offset());
+            self.write(out, chunk.topic_partition(), std::iter::once(record))?;
+            out.end_record(position)
+        })
     }
 }
 

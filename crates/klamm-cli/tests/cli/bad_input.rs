@@ -57,6 +57,13 @@ fn a_failed_crc_ends_the_run_unless_checks_are_off() {
 }
 
 #[test]
+fn a_member_commits_up_to_a_bad_batch() {
+    let cluster = damaged(|batch| batch[CRC] ^= 1);
+    check(&cluster, "-G g -o beginning", "CRC mismatch");
+    assert_eq!(cluster.committed("g", "t", 0), Some(Offset(2)));
+}
+
+#[test]
 fn impossible_fields_are_named() {
     check(&forged(SIZE, &(-5_i32).to_be_bytes()), "", "size, -5, is impossible");
     check(&forged(COUNT, &2_000_000_000_i32.to_be_bytes()), "", "record count, 2000000000");

@@ -4,6 +4,9 @@ mod bad_input;
 mod demo;
 mod formats;
 #[cfg(unix)]
+mod group;
+mod lag;
+#[cfg(unix)]
 mod manners;
 mod perf;
 mod ranges;

@@ -67,6 +67,15 @@ fn ctrl_c_does_not_wait_for_a_long_poll() {
 }
 
 #[test]
+fn sigterm_acts_as_ctrl_c_does() {
+    let cluster = cluster_with(["a"]);
+    let running = consume(&cluster, "").spawn();
+    assert_eq!(running.line(), "a\n");
+    running.signal(rustix::process::Signal::TERM);
+    assert_eq!(running.finish().text(), "");
+}
+
+#[test]
 fn ctrl_c_leaves_whole_records() {
     let cluster = large_cluster();
     let (mut reader, writer) = io::pipe().unwrap();

@@ -8,6 +8,10 @@ fn a_wrong_flag_is_explained() {
     for (flags, words) in [
         ("--unheard-of", "--unheard-of"),
         ("-o stored", "`stored` needs a consumer group"),
+        ("-G g -p 0", "cannot be used with"),
+        ("-G=", "--group"),
+        ("-t ^t", "needs -G GROUP"),
+        ("other", "name each topic with -t"),
         ("-o yesterday", "an age such as 15m"),
         ("-c many", "many"),
         ("-p -2", "-2"),
@@ -28,6 +32,8 @@ fn what_is_missing_is_named() {
     let cluster = cluster_with(["a"]);
     let broker = cluster.bootstrap();
     klamm(&format!("consume -b {broker}")).run().fails(2, &["-t TOPIC"]);
+    klamm(&format!("consume -b {broker} -G g")).run().fails(2, &["-t TOPIC"]);
+    klamm("lag -G g").run().fails(2, &["-b HOST:PORT"]);
     klamm("consume -t t").run().fails(2, &["-b HOST:PORT"]);
     klamm("consume -t t -b 127.0.0.1:port").run().fails(2, &["127.0.0.1:port"]);
     klamm(&format!("perf consume -b {broker} -t t --passes 0")).run().fails(2, &["--passes"]);

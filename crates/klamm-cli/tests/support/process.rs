@@ -12,7 +12,17 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A command line, split at spaces.
 pub(crate) fn klamm(words: &str) -> Klamm {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_klamm"));
+    piped(Command::new(env!("CARGO_BIN_EXE_klamm")), words)
+}
+
+/// As [`klamm`], in a shell that has first run `setup`.
+pub(crate) fn klamm_after(setup: &str, words: &str) -> Klamm {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!(r#"{setup}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_klamm")]);
+    piped(command, words)
+}
+
+fn piped(mut command: Command, words: &str) -> Klamm {
     command.args(words.split_whitespace());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     Klamm(command)
@@ -90,8 +100,13 @@ impl Running {
     /// Presses Ctrl-C.
     #[cfg(unix)]
     pub(crate) fn interrupt(&self) {
-        use rustix::process::{Pid, Signal, kill_process};
-        kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
+        self.signal(rustix::process::Signal::INT);
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn signal(&self, signal: rustix::process::Signal) {
+        use rustix::process::{Pid, kill_process};
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
     /// Waits for the exit, and returns the output that has not been taken.

@@ -2,16 +2,21 @@
 
 use std::num::NonZeroU32;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use klamm::Stop;
 
-use crate::args::{ClientArgs, SourceArgs};
-use crate::commands::CLOSE_PATIENCE;
+use super::group;
+use crate::args::{ClientArgs, Mode, SourceArgs};
+use crate::commands::{CLOSE_PATIENCE, COMMIT_PATIENCE};
+use crate::exit::Usage;
 use crate::measure::Pass;
 use crate::output;
 
+const GROUPS: &str = "With -G, each pass joins the group, starts at the beginning unless -o says \
+    otherwise, and commits what it reads under that group. So use a scratch name.";
+
 #[derive(Debug, clap::Args)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, after_help = GROUPS)]
 pub(crate) struct Args {
     #[command(flatten)]
     client: ClientArgs,
@@ -29,10 +34,21 @@ pub(super) async fn run(args: Args) -> Result<()> {
     if let Some(listing) = args.client.listing() {
         return Ok(output::print(listing)?);
     }
-    let builder = args.client.consumer()?.assign(args.source.assignments(Stop::End)?);
+    if args.source.asks_for_stored() {
+        bail!(Usage("-o stored cannot be measured, as each pass reads the same records".into()));
+    }
+    let plan = args.source.plan(args.client.consumer()?, Stop::End)?;
+    plan.check_topics().await?;
+    group::check_unused(&plan.builder).await?;
     for index in 0..args.passes.get() {
-        let (pass, consumer) = Pass::run(builder.clone(), args.source.limit()).await?;
-        consumer.close(CLOSE_PATIENCE).await?;
+        let (builder, limit) = (plan.builder.clone(), args.source.limit());
+        let ((pass, consumer), patience) = match plan.mode {
+            Mode::Member { start, .. } => {
+                (group::pass(builder, start, limit).await?, COMMIT_PATIENCE)
+            }
+            Mode::Plain | Mode::Stored => (Pass::run(builder, limit).await?, CLOSE_PATIENCE),
+        };
+        consumer.close(patience).await?;
         output::print(match index {
             _ if args.json => format!("{}\n", pass.to_json()),
             0 => pass.to_string(),

@@ -1,6 +1,7 @@
 //! `klamm perf`.
 
 mod consume;
+mod group;
 
 use anyhow::Result;
 

@@ -1,0 +1,82 @@
+//! The printing thread of a run that commits.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll};
+
+use anyhow::Result;
+use klamm::{Consumer, Control, Error, Event};
+
+use crate::member::{self, FirstStart};
+use crate::output::{Format, Output, WriteError};
+
+pub(super) struct Printer {
+    /// It is locked only while it is polled, so it can be taken and closed while a write blocks.
+    pub(super) consumer: Arc<Mutex<Option<Consumer>>>,
+    pub(super) control: Control,
+    pub(super) first_start: FirstStart,
+    pub(super) format: Format,
+    pub(super) out: Output,
+}
+
+impl Printer {
+    pub(super) async fn run(mut self, limit: u64, stopped: impl Future) -> Result<()> {
+        let printed = tokio::select! {
+            biased;
+            _ = stopped => Ok(()),
+            printed = self.print(limit) => printed,
+        };
+        // The records before a bad batch go out, and so are committed, before its error is told.
+        let flushed = self.out.flush();
+        match printed.and(flushed.map_err(Into::into)) {
+            Err(error) if error.downcast_ref().is_some_and(WriteError::is_stop) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    async fn print(&mut self, mut limit: u64) -> Result<()> {
+        while limit > 0 {
+            match self.next_or_flush().await? {
+                Ok(Some(Event::Chunk(chunk))) => {
+                    let count = limit.min(chunk.len() as u64);
+                    self.format.write_marking(&mut self.out, &chunk, count as usize)?;
+                    limit -= count;
+                }
+                Ok(Some(event)) => self.handle(&event)?,
+                Ok(None) => break,
+                Err(error) => member::tolerate(error)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn handle(&mut self, event: &Event) -> Result<()> {
+        self.first_start.handle(event, &self.control)?;
+        // The next poll starts the wait for marks, which a slow reader could outlast.
+        if matches!(event, Event::Revoking { .. }) {
+            self.out.flush()?;
+        }
+        member::announce(event);
+        Ok(())
+    }
+
+    /// Flushes before any wait, so that a slow topic shows and commits each record promptly.
+    async fn next_or_flush(&mut self) -> Result<Result<Option<Event>, Error>, WriteError> {
+        poll_fn(|cx| {
+            let next = self.poll_event(cx);
+            if next.is_pending() {
+                self.out.flush()?;
+            }
+            next.map(Ok)
+        })
+        .await
+    }
+
+    fn poll_event(&self, cx: &mut Context<'_>) -> Poll<Result<Option<Event>, Error>> {
+        match &mut *self.consumer.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(consumer) => pin!(consumer.next_event()).poll(cx),
+            None => Poll::Ready(Ok(None)),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Showing text that came from a cluster without letting it drive a terminal.
+
+/// The text with each control character as an escape.
+pub(crate) fn printable(text: &str) -> String {
+    escaped(text, |c| c.escape_default().to_string())
+}
+
+/// JSON on one line. Its own rules let some control characters through.
+pub(crate) fn printable_json(value: &serde_json::Value) -> String {
+    escaped(&value.to_string(), |c| format!("\\u{:04x}", u32::from(c)))
+}
+
+fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || reorders { shown.push_str(&escape(c)) } else { shown.push(c) }
+    }
+    shown
+}
