@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::chores::{fuzz, kafka, layers, loom, test_cluster, test_kafka};
+use crate::chores::{fuzz, kafka, layers, loom, test_cluster, test_groups, test_kafka};
 
 /// The chores of klamm.
 #[derive(Debug, Parser)]
@@ -17,6 +17,8 @@ enum Chore {
     Kafka(kafka::Action),
     /// Run the tests that need real Kafka
     TestKafka(test_kafka::Options),
+    /// Share groups with the Java consumer and kcat, in every role and under every assignor
+    TestGroups(test_cluster::Options),
     /// Run the consumer on three real brokers that are killed and reconfigured
     TestCluster(test_cluster::Options),
     /// Run every combination of TLS and SASL against real brokers
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Kafka(action) => kafka::run(action),
         Chore::TestKafka(options) => test_kafka::run(options),
+        Chore::TestGroups(options) => test_groups::run(options),
         Chore::TestCluster(options) => test_cluster::run("klamm", "real_cluster", options),
         Chore::TestSecurity(options) => {
             test_cluster::run("klamm-cluster", "real_security", options)

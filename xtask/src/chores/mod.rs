@@ -6,4 +6,5 @@ pub(crate) mod kafka;
 pub(crate) mod layers;
 pub(crate) mod loom;
 pub(crate) mod test_cluster;
+pub(crate) mod test_groups;
 pub(crate) mod test_kafka;

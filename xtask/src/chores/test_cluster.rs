@@ -8,7 +8,7 @@ use super::cargo;
 pub(crate) struct Options {
     /// Arguments for the test binary, such as a filter or --nocapture
     #[arg(last = true)]
-    test_arguments: Vec<String>,
+    pub(super) test_arguments: Vec<String>,
 }
 
 pub(crate) fn run(package: &str, target: &str, options: Options) -> Result<()> {

@@ -1,6 +1,10 @@
 //! The consumer on three real brokers that are killed, throttled and reconfigured under it.
 #![cfg(unix)]
 
+mod groups;
+#[allow(dead_code, reason = "the tests on one broker use the rest")]
+#[path = "../real_groups/kit/mod.rs"]
+mod kit;
 mod tools;
 
 use std::collections::BTreeSet;
@@ -11,6 +15,7 @@ use klamm::{
 };
 use xtask::lab::Cluster;
 
+use crate::kit::soon;
 use crate::tools::{Producer, configs, topics};
 
 /// What has arrived of a topic whose values are the numbers from 0, each written once and in order.
@@ -40,10 +45,6 @@ impl Ledger {
             }
         }
     }
-}
-
-async fn soon<T>(future: impl Future<Output = T>) -> T {
-    tokio::time::timeout(Duration::from_secs(180), future).await.expect("it never happened")
 }
 
 /// Small fetches, so that a backlog is still on the brokers when something happens to them.

@@ -23,10 +23,20 @@ pub(crate) struct Producer {
 
 impl Producer {
     pub(crate) fn start(cluster: &Cluster, topic: &str) -> Self {
+        Self::start_with(cluster, topic, "")
+    }
+
+    /// Deals the numbers out in turn, where Java would fill one partition after another.
+    pub(crate) fn spreading(cluster: &Cluster, topic: &str) -> Self {
+        let class = "org.apache.kafka.clients.producer.RoundRobinPartitioner";
+        Self::start_with(cluster, topic, &format!("--command-property partitioner.class={class}"))
+    }
+
+    fn start_with(cluster: &Cluster, topic: &str, more: &str) -> Self {
         let arguments = format!(
             "--topic {topic} --request-required-acks all --message-send-max-retries 1000000 \
              --request-timeout-ms 30000 --command-property enable.idempotence=true \
-             --command-property linger.ms=20"
+             --command-property linger.ms=20 {more}"
         );
         let mut command = tool(cluster, "org.apache.kafka.tools.ConsoleProducer", &arguments);
         // It warns of every retry. A record that it gave up on shows as one that never arrives.
