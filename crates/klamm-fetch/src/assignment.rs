@@ -89,6 +89,11 @@ impl Assignment {
         Self { stop, ..self }
     }
 
+    /// The topic's name.
+    pub fn topic_name(&self) -> &str {
+        &self.topic
+    }
+
     pub(crate) fn start_of(&self, partition: PartitionId) -> Option<Start> {
         self.start.or_else(|| self.stored.get(&partition).copied().map(Start::Checkpoint))
     }

@@ -7,12 +7,13 @@ use std::task::{Context, Poll};
 use std::time::{Duration, SystemTime};
 
 use futures_core::Stream;
-use klamm_chunk::{Chunk, TopicPartition};
+use klamm_chunk::{Chunk, Decoder, TopicPartition};
 use klamm_cluster::Cluster;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use crate::driver::{Shared, now, supervise};
+use crate::feed::{Feeds, Preference};
 use crate::machine::{Fetcher, Reader};
 use crate::{Assignment, Control, Error, ErrorKind, Event, PartitionStream, Settings};
 
@@ -26,7 +27,7 @@ const UNKNOWN_TOPIC_PAUSES_MS: [u64; 4] = [100, 200, 400, 800];
 #[derive(Debug)]
 pub struct FetchClient {
     control: Control,
-    cluster: Cluster,
+    cluster: Option<Cluster>,
     supervisor: JoinHandle<()>,
 }
 
@@ -36,11 +37,31 @@ impl FetchClient {
     /// # Panics
     /// Panics outside a tokio runtime. The runtime may have one thread or many.
     pub fn new(cluster: Cluster, settings: Settings) -> Self {
-        let clock = (now(), SystemTime::now());
-        let fetcher = Fetcher::new(settings, cluster.settings(), clock, fastrand::u64(..));
-        let shared = Arc::new(Shared::new(fetcher));
+        Self::start(Some(cluster), settings)
+    }
+
+    /// A client whose partitions each have a [`feed`](crate::feed) beside their brokers, or with no
+    /// brokers, instead of them. It panics as [`new`](Self::new) does.
+    pub fn with_feeds(brokers: Option<(Cluster, Preference)>, settings: Settings) -> (Self, Feeds) {
+        let (cluster, preference) = brokers.unzip();
+        let client = Self::start(cluster.clone(), settings);
+        client.control.0.lock().use_feeds(preference);
+        let shared = client.control.0.clone();
+        (client, Feeds { shared, cluster })
+    }
+
+    fn start(cluster: Option<Cluster>, settings: Settings) -> Self {
+        let (clock, unused) = ((now(), SystemTime::now()), klamm_cluster::Settings::new([]));
+        let network = cluster.as_ref().map_or(&unused, Cluster::settings);
+        let shared =
+            Arc::new(Shared::new(Fetcher::new(settings, network, clock, fastrand::u64(..))));
         let supervisor = tokio::spawn(supervise(shared.clone(), cluster.clone()));
         Self { control: Control(shared), cluster, supervisor }
+    }
+
+    /// The decoder, whose memory a feed must read into so that there is one budget.
+    pub fn decoder(&self) -> Decoder {
+        self.control.0.lock().decoder().clone()
     }
 
     /// Adds topics or partitions to what is read. One that is assigned already starts anew.
@@ -54,10 +75,15 @@ impl FetchClient {
         let assignments: Vec<Assignment> = assignments.into_iter().map(Into::into).collect();
         let topics: Vec<String> = assignments.iter().map(|it| it.topic.clone()).collect();
         let mut pauses = UNKNOWN_TOPIC_PAUSES_MS.into_iter();
-        let patience = self.cluster.settings().first_contact_timeout;
+        let Some(cluster) = &self.cluster else {
+            return Err(Error::new(
+                ErrorKind::Settings,
+                "there are no brokers to describe the topics",
+            ));
+        };
+        let patience = cluster.settings().first_contact_timeout;
         loop {
-            let Ok(metadata) = timeout(patience, self.cluster.metadata(topics.clone())).await
-            else {
+            let Ok(metadata) = timeout(patience, cluster.metadata(topics.clone())).await else {
                 let message = format_args!("no broker described the topics within {patience:?}");
                 return Err(Error::new(ErrorKind::Unreachable, message));
             };
@@ -72,6 +98,16 @@ impl FetchClient {
                 _ => return assigned,
             }
         }
+    }
+
+    /// As [`assign`](Self::assign), for a client without brokers: `existing` are the partitions that
+    /// its feeds have.
+    pub fn assign_among(
+        &self,
+        assignments: &[Assignment],
+        existing: &[TopicPartition],
+    ) -> Result<(), Error> {
+        self.control.0.lock().assign_among(assignments, existing, now())
     }
 
     /// Stops reading a partition. Nothing more of it is delivered, and its stream ends.

@@ -57,6 +57,10 @@ pub enum ErrorKind {
     /// The position is no longer in the log, and the policy is
     /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     PositionLost(ResetCause),
+    /// Neither the partition's feed nor its broker has some offsets.
+    Gap,
+    /// The partition's feed cannot be read.
+    Feed,
     /// The partition has no start, and the policy is [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     NoStart,
     /// So many separate stretches of the partition are not marked as done that no more is fetched.

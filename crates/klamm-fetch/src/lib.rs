@@ -6,6 +6,7 @@ mod control;
 mod driver;
 mod error;
 mod event;
+pub mod feed;
 #[cfg(feature = "_internals")]
 #[doc(hidden)]
 pub mod machine;

@@ -9,9 +9,9 @@ use klamm_pool::{BudgetStats, PoolStats};
 pub struct Stats {
     /// Records delivered.
     pub records: u64,
-    /// Bytes of fetch replies received.
+    /// Bytes of fetch replies received, and of batches from feeds.
     pub bytes: u64,
-    /// Fetch replies received.
+    /// Fetch replies received, and sets of batches from feeds.
     pub fetches: u64,
     /// Faults that were retried: broken connections, timeouts, and passing broker errors.
     pub retries: u64,

@@ -61,7 +61,8 @@ impl Ledger {
 
     pub(crate) fn stats(&self) -> BudgetStats {
         let Self { limit, in_use, overdrawn, peak, releases, .. } = *self;
-        BudgetStats { limit, in_use, idle: self.idle(), overdrawn, peak, releases }
+        let (idle, waiting) = (self.idle(), self.waiters.len());
+        BudgetStats { limit, in_use, idle, overdrawn, peak, releases, waiting }
     }
 
     pub(crate) fn pool_stats(&self, pool: PoolId) -> PoolStats {

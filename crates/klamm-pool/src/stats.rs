@@ -17,6 +17,8 @@ pub struct BudgetStats {
     /// How many reservations and buffers have come back. If it stands still while a request waits,
     /// the holders are not letting go.
     pub releases: u64,
+    /// How many tasks wait for room. One that has given up counts until the next release.
+    pub waiting: usize,
 }
 
 /// A [`BufferPool`](crate::BufferPool) at one moment.

@@ -84,6 +84,11 @@ impl Error {
         self.0.kind
     }
 
+    /// What went wrong, in words, without the partition and offset.
+    pub fn cause(&self) -> &str {
+        &self.0.message
+    }
+
     /// Whether the same call may succeed later.
     pub fn is_retriable(&self) -> bool {
         matches!(self.kind(), ErrorKind::Unavailable | ErrorKind::Vanished | ErrorKind::Changed)

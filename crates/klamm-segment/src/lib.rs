@@ -25,6 +25,6 @@ pub use archive::Archive;
 pub use cursor::{Cursor, Stop, StopReason};
 pub use error::{Error, ErrorKind};
 pub use klamm_chunk::{Chunk, Decoder, Memory, RecordSet, TopicPartition};
-pub use klamm_wire::{Offset, Uuid};
+pub use klamm_wire::{Offset, ProducerId, Uuid};
 pub use remote::Layout;
 pub use settings::{IsolationLevel, Settings};

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 use klamm_fetch::FetchClient;
 use klamm_group::{Group, Member};
 
+use crate::archive::Feeding;
 use crate::event::{Polled, only_chunks};
 use crate::{
-    Assignment, Chunk, Commit, Committed, ConsumerBuilder, Control, Error, ErrorKind, Event,
-    Offset, PartitionStream, Position, Start, Stats, Stream, Subscription, TopicPartition,
+    Archive, Assignment, Chunk, Commit, Committed, ConsumerBuilder, Control, Error, ErrorKind,
+    Event, Offset, PartitionStream, Position, Start, Stats, Stream, Subscription, TopicPartition,
 };
 
 /// Reads the partitions that its group or the application assigns, fetching ahead and inside one
@@ -25,6 +26,7 @@ use crate::{
 pub struct Consumer {
     client: FetchClient,
     member: Option<Member>,
+    feeding: Option<Feeding>,
     control: Control,
 }
 
@@ -36,9 +38,25 @@ impl Consumer {
         ConsumerBuilder::new(bootstrap.as_ref())
     }
 
-    pub(crate) fn new(client: FetchClient, member: Option<Member>) -> Self {
+    /// Starts setting up a consumer that reads an archive and talks to no broker.
+    pub fn archive_builder(archive: Archive) -> ConsumerBuilder {
+        let mut builder = ConsumerBuilder::new("").archive(archive);
+        builder.bootstrap = Ok(Vec::new());
+        builder
+    }
+
+    pub(crate) fn new(
+        client: FetchClient,
+        member: Option<Member>,
+        feeding: Option<Feeding>,
+    ) -> Self {
         let group = member.as_ref().map(|member| member.group().clone());
-        Self { control: Control { fetch: client.control().clone(), group }, client, member }
+        Self {
+            control: Control { fetch: client.control().clone(), group },
+            client,
+            member,
+            feeding,
+        }
     }
 
     /// The next records of any partition that has no stream of its own. They are checked and
@@ -117,7 +135,10 @@ impl Consumer {
             assignments =
                 assignments.into_iter().map(|it| it.resume_from(stored.clone())).collect();
         }
-        self.client.assign(assignments).await?;
+        match self.feeding.as_ref().filter(|feeding| feeding.is_alone) {
+            Some(feeding) => feeding.assign(&self.client, &assignments).await?,
+            None => self.client.assign(assignments).await?,
+        }
         self.control.group.iter().for_each(Group::notify_assigned);
         Ok(())
     }
@@ -132,6 +153,17 @@ impl Consumer {
     /// The assigned partitions, by topic and index.
     pub fn assignment(&self) -> Vec<TopicPartition> {
         self.control.partitions().into_iter().map(|status| status.partition).collect()
+    }
+
+    /// The partitions that the archive has, of one topic or of all. Without an archive there are none.
+    pub async fn archived_partitions(
+        &self,
+        topic: Option<&str>,
+    ) -> Result<Vec<TopicPartition>, Error> {
+        match &self.feeding {
+            Some(feeding) => feeding.partitions(topic).await,
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Gives a partition a stream of its own, from its present position on, to be read on another

@@ -29,7 +29,7 @@ struct Details {
 pub enum ErrorKind {
     /// A setting or an argument cannot be used.
     Settings,
-    /// No broker could be reached in time, on first contact or for an assignment.
+    /// No broker or store could be reached in time, on first contact or for an assignment.
     Unreachable,
     /// TLS failed, or one side does not expect it.
     Tls,
@@ -54,6 +54,12 @@ pub enum ErrorKind {
     /// The position is no longer in the log, and the policy is
     /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     PositionLost(ResetCause),
+    /// The offsets from [`Error::offset`] up to [`Error::skip_to`] are missing from the archive, and no
+    /// broker has them.
+    Gap,
+    /// The archive cannot be read: a wrong path, bucket, credentials or layout, an encrypted segment,
+    /// or a fault of the disk.
+    Archive,
     /// The partition has no committed offset, and the policy is
     /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     NoStart,
@@ -99,7 +105,7 @@ impl Error {
         self.0.offset
     }
 
-    /// Where to seek to carry on: past a bad batch, or back to where a truncated log diverges.
+    /// Where to seek to carry on: past a bad batch or a gap, or back to where a truncated log diverges.
     ///
     /// For a damaged batch it rests on the headers around the damage, so it is a best guess.
     pub fn skip_to(&self) -> Option<Offset> {
@@ -154,6 +160,8 @@ impl From<klamm_fetch::Error> for Error {
             Cause::BadData => ErrorKind::BadData,
             Cause::TooLarge => ErrorKind::TooLarge,
             Cause::PositionLost(cause) => ErrorKind::PositionLost(cause),
+            Cause::Gap => ErrorKind::Gap,
+            Cause::Feed => ErrorKind::Archive,
             Cause::NoStart => ErrorKind::NoStart,
             Cause::MemoryHeld => ErrorKind::MemoryHeld,
             Cause::TooManyGaps => ErrorKind::TooManyGaps,
@@ -183,6 +191,30 @@ impl From<klamm_group::Error> for Error {
         };
         let (partition, is_retriable) = (error.partition().cloned(), error.is_retriable());
         Self(Arc::new(Details { partition, is_retriable, ..Details::new(kind, error) }))
+    }
+}
+
+impl From<klamm_segment::Error> for Error {
+    fn from(error: klamm_segment::Error) -> Self {
+        use klamm_segment::ErrorKind as Cause;
+        let kind = match error.kind() {
+            Cause::Settings => ErrorKind::Settings,
+            Cause::Unavailable => ErrorKind::Unreachable,
+            Cause::BadData => ErrorKind::BadData,
+            Cause::TooLarge => ErrorKind::TooLarge,
+            Cause::Gap => ErrorKind::Gap,
+            _ => ErrorKind::Archive,
+        };
+        let (partition, offset, skip_to) =
+            (error.partition().cloned(), error.offset(), error.skip_to());
+        let is_retriable = error.is_retriable();
+        Self(Arc::new(Details {
+            partition,
+            offset,
+            skip_to,
+            is_retriable,
+            ..Details::new(kind, error)
+        }))
     }
 }
 

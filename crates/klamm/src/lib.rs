@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod admin;
+mod archive;
 mod builder;
 mod consumer;
 mod control;
@@ -11,6 +12,7 @@ mod source;
 mod stream;
 
 pub use admin::{Admin, GroupLag, OffsetRange, PartitionLag};
+pub use archive::{Archive, ArchiveMode};
 pub use builder::ConsumerBuilder;
 pub use consumer::Consumer;
 pub use control::Control;
@@ -28,5 +30,6 @@ pub use klamm_fetch::{
 };
 pub use klamm_group::describe::{GroupDescription, GroupListing, MemberDescription};
 pub use klamm_group::{Assignor, Commit, Committed, GroupProtocol, Subscription};
+pub use klamm_segment::{Layout, inspect, store};
 pub use properties::{Properties, PropertyReference};
 pub use stream::PartitionStream;

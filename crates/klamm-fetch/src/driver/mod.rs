@@ -1,6 +1,7 @@
 //! The tasks that carry bytes and time to the state machine.
 
 mod link;
+mod outcomes;
 mod supervisor;
 
 use std::future::poll_fn;
@@ -10,6 +11,7 @@ use std::task::{Context, Poll, Waker, ready};
 use std::time::Instant;
 
 use klamm_chunk::Decoder;
+pub(crate) use outcomes::aborted_across;
 pub(crate) use supervisor::supervise;
 
 use crate::machine::{Fetcher, Next, Reader, Step};
@@ -86,7 +88,7 @@ impl Shared {
     }
 
     /// Polls the machine until it has something for this task to do, or tells it to end.
-    async fn until<T>(
+    pub(crate) async fn until<T>(
         &self,
         mut poll: impl FnMut(&mut Fetcher, &Waker, Instant) -> Step<T>,
     ) -> Option<T> {

@@ -22,14 +22,16 @@ impl Drop for Closer {
 }
 
 /// Runs until the machine is closed and the links have said goodbye. Dropping it ends every task.
-pub(crate) fn supervise(shared: Arc<Shared>, cluster: Cluster) -> impl Future<Output = ()> {
+pub(crate) fn supervise(shared: Arc<Shared>, cluster: Option<Cluster>) -> impl Future<Output = ()> {
     let closer = Closer(shared);
     #[cfg(feature = "metrics")]
-    let mut metrics = crate::metrics::Metrics::register(&cluster.settings().client_id);
+    let mut metrics = crate::metrics::Metrics::register(
+        cluster.as_ref().map_or("klamm", |it| &it.settings().client_id),
+    );
     async move {
         let shared = &closer.0;
         let mut tasks = JoinSet::new();
-        let refresher = tasks.spawn(refresh(shared.clone(), cluster.clone()));
+        let refresher = cluster.clone().map(|it| tasks.spawn(refresh(shared.clone(), it)));
         let mut links: Vec<(LinkId, AbortHandle)> = Vec::new();
         let mut ticks = interval(Fetcher::TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -55,7 +57,9 @@ pub(crate) fn supervise(shared: Arc<Shared>, cluster: Cluster) -> impl Future<Ou
                 keep
             });
             for id in wanted {
-                if links.iter().all(|(running, _)| *running != id) {
+                if let Some(cluster) = &cluster
+                    && links.iter().all(|(running, _)| *running != id)
+                {
                     links.push((id, tasks.spawn(link::run(shared.clone(), cluster.clone(), id))));
                 }
             }
@@ -65,7 +69,7 @@ pub(crate) fn supervise(shared: Arc<Shared>, cluster: Cluster) -> impl Future<Ou
 
         #[cfg(feature = "metrics")]
         metrics.publish(&shared.stats());
-        refresher.abort();
+        refresher.iter().for_each(AbortHandle::abort);
         while tasks.join_next().await.is_some() {}
     }
 }

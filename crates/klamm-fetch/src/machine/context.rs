@@ -7,6 +7,7 @@ use klamm_chunk::Decoder;
 use klamm_cluster::{Backoff, RetryLog};
 
 use super::{Sleeper, after};
+use crate::feed::Preference;
 use crate::{ResetPolicy, Settings, Start};
 
 #[derive(Debug)]
@@ -25,6 +26,9 @@ pub(super) struct Context {
     /// Whether something has called for metadata since the last request for it began.
     pub(super) metadata_wanted: bool,
     pub(super) refresher: Sleeper,
+    /// Whether partitions have feeds, and if they have brokers too, which goes first.
+    pub(super) feeds: Option<Option<Preference>>,
+    pub(super) feed_spawner: Sleeper,
     pub(super) clock: (Instant, SystemTime),
     partition_log: RetryLog,
     random: fastrand::Rng,
@@ -61,6 +65,8 @@ impl Context {
             supervisor: Sleeper::default(),
             metadata_wanted: false,
             refresher: Sleeper::default(),
+            feeds: None,
+            feed_spawner: Sleeper::default(),
             clock,
             partition_log: RetryLog::default(),
             random: fastrand::Rng::with_seed(seed),

@@ -116,6 +116,7 @@ impl Fetcher {
             let link = partition.route.source().and_then(|broker| self.links.get_mut(&broker));
             let woke = link.is_some_and(|link| link.admits(partition) && link.waker.wake());
             partition.stream.iter_mut().for_each(|stream| stream.made_room = woke);
+            partition.wake_feed();
         }
         let result = match decoded {
             Poll::Ready(result) => result.map_err(Error::from).transpose()?,
@@ -268,7 +269,7 @@ impl Partition {
     }
 
     /// Moves the position over batches of one epoch.
-    fn advance(&mut self, to: Offset, epoch: Option<LeaderEpoch>) {
+    pub(super) fn advance(&mut self, to: Offset, epoch: Option<LeaderEpoch>) {
         if to > self.delivered {
             self.trail.extend(epoch, self.delivered);
             self.progress.pass(to, epoch);

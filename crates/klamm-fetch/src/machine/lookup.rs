@@ -42,6 +42,12 @@ impl Place {
         }
     }
 
+    /// The offset, if it is known and can be reached.
+    pub(super) fn offset(self) -> Option<Offset> {
+        let Self::At(offset) = self else { return None };
+        (offset.0 < i64::MAX).then_some(offset)
+    }
+
     pub(super) fn is_reached_by(self, offset: Offset) -> bool {
         matches!(self, Self::At(place) if offset >= place)
     }

@@ -5,6 +5,7 @@
 //! | The application, to steer | `steer` |
 //! | The application, to read | `deliver`, and `marks` when it is done |
 //! | One task for each broker | `link`, which hands on to `fetch`, `reply` and `offsets` |
+//! | One task for each feed | `supply` |
 //! | The metadata task | `refresh` |
 //! | The supervisor | `link` for the set of brokers, `upkeep` once a second |
 
@@ -23,11 +24,12 @@ mod route;
 mod seat;
 mod session;
 mod steer;
+mod supply;
 mod topics;
 mod trail;
 mod upkeep;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::task::Waker;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -36,6 +38,7 @@ use klamm_chunk::{BrokerId, Decoder, Memory, Tenure};
 use klamm_cluster::{Address, RetryLog};
 pub use link::LinkId;
 pub use refresh::MetadataQuery;
+pub use supply::FeedId;
 
 use self::context::Context;
 use self::inbox::Inbox;
@@ -58,6 +61,7 @@ pub struct Fetcher {
     /// Apart from the links, which come and go during an outage.
     broker_logs: BTreeMap<BrokerId, RetryLog>,
     inbox: Inbox,
+    new_feeds: VecDeque<FeedId>,
     refresh: Refresh,
     /// An error of the whole client that no reader has taken. No connection is opened meanwhile.
     failure: Option<Error>,
@@ -97,6 +101,7 @@ impl Fetcher {
             links: BTreeMap::new(),
             broker_logs: BTreeMap::new(),
             inbox: Inbox::new(now),
+            new_feeds: VecDeque::new(),
             refresh: Refresh::new(now),
             failure: None,
             starvation: None,
@@ -110,10 +115,11 @@ impl Fetcher {
         &self.context.decoder
     }
 
-    /// Tells the partition's reader and its link to look at it again.
+    /// Tells the partition's reader, its link and its feed to look at it again.
     fn touch(&mut self, key: Key) {
         let Some(partition) = self.partitions.get_mut(&key) else { return };
         self.inbox.notify(key, partition);
+        partition.wake_feed();
         if let Some(link) = partition.route.source().and_then(|id| self.links.get_mut(&id)) {
             link.waker.wake();
         }

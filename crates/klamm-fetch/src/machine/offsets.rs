@@ -71,6 +71,9 @@ impl Fetcher {
                 ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT => None,
                 code => return partition.handle_error(code, now, context),
             };
+            if partition.refer_to_feed(lookup, offset, now, context) {
+                return;
+            }
             match lookup.answer(offset) {
                 Some(place) => partition.locate(lookup, place),
                 None => partition.retry("the broker listed no offset", now, context),
@@ -187,6 +190,7 @@ impl Fetcher {
             if !member.answered && link.is_current(member, partition) {
                 partition.retry(LEFT_OUT, now, &mut self.context);
             }
+            partition.wake_feed();
             if partition.has_news(self.context.settings.isolation_level) {
                 self.inbox.notify(member.key, partition);
             }
@@ -222,6 +226,7 @@ impl Partition {
             self.phase = Phase::Validating { epoch: ours, limit: end };
             return;
         }
+        self.feed.iter_mut().for_each(|feed| feed.distrust_from(end));
         self.lose_position(ResetCause::Truncated, Some(end), now, context);
         if self.phase == Phase::Fetching {
             // A second election may cut the log further still.

@@ -12,6 +12,7 @@ use super::deliver::Stream;
 use super::inbox::FrameId;
 use super::lookup::{Lookup, Place};
 use super::route::{Change, Route};
+use super::supply::FeedState;
 use super::trail::Trail;
 use crate::{Error, ErrorKind, Event, PartitionStatus, ResetCause, Start, Stop, Watermarks};
 
@@ -44,6 +45,7 @@ pub(super) struct Partition {
     /// Whether its records were dropped to free memory. They are fetched when its reader next polls.
     pub(super) dormant: bool,
     pub(super) stream: Option<Stream>,
+    pub(super) feed: Option<Box<FeedState>>,
 
     /// News that goes out before `queue`. Nothing is requested until it has been read.
     pub(super) notice: Option<Result<Event, Error>>,
@@ -70,7 +72,7 @@ pub(super) struct Partition {
     pub(super) passed_over: usize,
     pub(super) held_since: Option<Instant>,
     pub(super) failures: u32,
-    not_before: Option<Instant>,
+    pub(super) not_before: Option<Instant>,
 }
 
 /// Stamps requests and work. When a partition takes a new one, whatever has the old is dropped.
@@ -92,7 +94,7 @@ pub(super) enum Phase {
     Finished,
 }
 
-/// What a partition wants of its broker.
+/// What a partition wants of its broker, or of its feed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Want {
     Nothing,
@@ -125,6 +127,7 @@ impl Partition {
             paused: false,
             dormant: false,
             stream: None,
+            feed: None,
             notice: None,
             queue: VecDeque::with_capacity(MAX_QUEUED_SETS),
             checked_out: false,
@@ -142,7 +145,12 @@ impl Partition {
         }
     }
 
+    /// What it wants of its broker.
     pub(super) fn want(&self, now: Instant) -> Want {
+        if self.is_fed() { Want::Nothing } else { self.need(now) }
+    }
+
+    pub(super) fn need(&self, now: Instant) -> Want {
         let want = match (&self.phase, self.lookup()) {
             (Phase::Halted(_) | Phase::Finished, _) => return Want::Nothing,
             (_, Some(lookup)) => Want::Lookup(lookup),
@@ -164,6 +172,7 @@ impl Partition {
     /// The lookup that is due: the stop's first, then the start's.
     pub(super) fn lookup(&self) -> Option<Lookup> {
         match (self.until, &self.phase) {
+            _ if self.is_sounding() => Some(Lookup::Earliest),
             (Place::Ask(lookup), _) | (_, &Phase::Locating(lookup)) => Some(lookup),
             _ => None,
         }
@@ -213,8 +222,10 @@ impl Partition {
         {
             self.progress.restart(checkpoint);
             self.trail.extend(Some(epoch), self.delivered);
-            self.phase = Phase::Validating { epoch, limit: self.delivered };
             self.epoch_is_hearsay = true;
+            if !self.reads_from_feed() {
+                self.phase = Phase::Validating { epoch, limit: self.delivered };
+            }
         }
     }
 
@@ -231,6 +242,7 @@ impl Partition {
     pub(super) fn rewind(&mut self, context: &mut Context) {
         self.ticket = Ticket(context.serial());
         self.queue.clear();
+        self.feed.iter_mut().for_each(|feed| feed.rewind());
         self.fetched = self.delivered;
         (self.checked_out, self.drain_first, self.probed) = (false, false, false);
         if self.stop == Stop::CaughtUp && self.phase != Phase::Finished {
@@ -310,7 +322,7 @@ impl Partition {
         context: &mut Context,
     ) -> bool {
         let change = self.route.report(leader, epoch, self.is_failing());
-        if change == Change::Epoch {
+        if change == Change::Epoch && !self.reads_from_feed() {
             // Undelivered records may not be in the new leader's log.
             self.rewind(context);
             if let (Phase::Fetching | Phase::Validating { .. }, Some(epoch)) =
@@ -371,6 +383,7 @@ impl Partition {
         self.generation = Generation(context.serial());
         (self.trail, self.announced_end, self.beginning) = (Trail::default(), None, None);
         self.epoch_is_hearsay = false;
+        self.feed.iter_mut().for_each(|feed| feed.restart());
         self.settle(place);
         self.rewind(context);
         // Only the leader answers lookups.

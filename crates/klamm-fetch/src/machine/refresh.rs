@@ -155,7 +155,12 @@ impl Fetcher {
             {
                 partition.back_to_leader(context);
             }
-            if partition.route.source().is_none() && partition.phase != Phase::Finished {
+            if let Some(feed) = partition.feed.as_mut().filter(|_| topic.error.is_none()) {
+                feed.is_described = true;
+                partition.wake_feed();
+            }
+            let needs_leader = partition.phase != Phase::Finished && !partition.needs_no_broker();
+            if partition.route.source().is_none() && needs_leader {
                 match (topic.error, report) {
                     (Some(code), _) if !code.is_retriable() => {
                         context.want_metadata();

@@ -285,6 +285,7 @@ impl Partition {
         self.drain_first = !intact || end <= self.fetched;
         if end > self.fetched {
             (self.fetched, self.passed_over) = (end, 0);
+            self.return_to_feed();
             self.answered(isolation);
         } else if intact {
             self.retry(
@@ -304,6 +305,7 @@ impl Partition {
                 self.back_off(now, context);
             }
             ErrorCode::OFFSET_OUT_OF_RANGE if self.depth() > 0 => self.drain_first = true,
+            ErrorCode::OFFSET_OUT_OF_RANGE if self.start_sounding() => {}
             ErrorCode::OFFSET_OUT_OF_RANGE => {
                 self.lose_position(ResetCause::OutOfRange, None, now, context)
             }

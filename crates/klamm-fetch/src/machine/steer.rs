@@ -20,35 +20,27 @@ impl Fetcher {
         metadata: &Metadata,
         now: Instant,
     ) -> Result<(), Error> {
-        if self.closed {
-            return Err(Error::closed());
-        }
-        let resolved = assignments.iter().map(|assignment| {
-            let starts = partitions(assignment, metadata)?.into_iter().map(|partition| {
-                let start = assignment.start_of(partition).or(self.context.reset_start(now));
-                let start = start.ok_or_else(|| {
-                    let why = "has no start, and auto.offset.reset is none";
-                    let message = format_args!("{}-{partition} {why}", assignment.topic);
-                    Error::new(ErrorKind::Settings, message)
-                })?;
-                Ok((partition, checked(start)?))
-            });
-            Ok((assignment, starts.collect::<Result<Vec<_>, Error>>()?))
-        });
-        let resolved = resolved.collect::<Result<Vec<_>, Error>>()?;
+        let starts = self.starts(assignments, |it| partitions(it, metadata), now)?;
         // First, so that a recreated topic resets what was assigned before, and not what is now.
         self.apply_metadata(metadata, now);
-        for (assignment, partitions) in resolved {
-            let topic = self.topics.add(&assignment.topic);
-            if assignment.partition.is_none() {
-                let next = partitions.last().map(|(last, _)| PartitionId(last.0.saturating_add(1)));
-                self.topics.follow(topic, next.filter(|_| assignment.stop == Stop::Never));
-            }
-            for (partition, start) in partitions {
-                self.start(topic.with(partition), Some(start), assignment.stop);
-            }
-        }
+        self.start_all(assignments, starts);
         self.apply_metadata(metadata, now);
+        Ok(())
+    }
+
+    /// As [`assign`](Self::assign), with the partitions that the feeds have in place of metadata.
+    pub fn assign_among(
+        &mut self,
+        assignments: &[Assignment],
+        existing: &[TopicPartition],
+        now: Instant,
+    ) -> Result<(), Error> {
+        let among = |assignment: &Assignment| {
+            let ours = existing.iter().filter(|it| it.topic() == assignment.topic);
+            pick(assignment, ours.map(TopicPartition::partition).collect())
+        };
+        let starts = self.starts(assignments, among, now)?;
+        self.start_all(assignments, starts);
         Ok(())
     }
 
@@ -132,6 +124,7 @@ impl Fetcher {
         self.links.values_mut().for_each(|link| _ = link.waker.wake());
         self.context.refresher.wake();
         self.context.supervisor.wake();
+        self.context.feed_spawner.wake();
         self.free_idle_memory();
     }
 
@@ -165,9 +158,48 @@ impl Fetcher {
         }
     }
 
+    /// The partitions of each assignment, and where they start.
+    fn starts(
+        &self,
+        assignments: &[Assignment],
+        partitions: impl Fn(&Assignment) -> Result<Vec<PartitionId>, Error>,
+        now: Instant,
+    ) -> Result<Vec<Vec<(PartitionId, Start)>>, Error> {
+        if self.closed {
+            return Err(Error::closed());
+        }
+        let start = |assignment: &Assignment, partition| {
+            let start = assignment.start_of(partition).or(self.context.reset_start(now));
+            let start = start.ok_or_else(|| {
+                let why = "has no start, and auto.offset.reset is none";
+                let message = format_args!("{}-{partition} {why}", assignment.topic);
+                Error::new(ErrorKind::Settings, message)
+            })?;
+            Ok((partition, checked(start)?))
+        };
+        let starts = |it| partitions(it)?.into_iter().map(|id| start(it, id)).collect();
+        assignments.iter().map(starts).collect()
+    }
+
+    fn start_all(&mut self, assignments: &[Assignment], starts: Vec<Vec<(PartitionId, Start)>>) {
+        for (assignment, partitions) in assignments.iter().zip(starts) {
+            let topic = self.topics.add(&assignment.topic);
+            if assignment.partition.is_none() {
+                let next = partitions.last().map(|(last, _)| PartitionId(last.0.saturating_add(1)));
+                self.topics.follow(topic, next.filter(|_| assignment.stop == Stop::Never));
+            }
+            for (partition, start) in partitions {
+                self.start(topic.with(partition), Some(start), assignment.stop);
+            }
+        }
+    }
+
     pub(super) fn start(&mut self, key: Key, start: Option<Start>, stop: Stop) {
         let name = TopicPartition::new(self.topics[key.topic].name.clone(), key.partition);
         let partition = self.partitions.entry(key).or_insert_with(|| Partition::new(name));
+        if let (None, Some(preference)) = (&partition.feed, self.context.feeds) {
+            self.new_feeds.push_back(partition.attach_feed(key, preference, &mut self.context));
+        }
         (partition.stop, partition.until) = (stop, Place::of_stop(stop));
         self.tenures.remove(&partition.progress.tenure());
         (partition.progress, partition.retired) = (Progress::new(), false);
@@ -211,13 +243,8 @@ fn partitions(assignment: &Assignment, metadata: &Metadata) -> Result<Vec<Partit
     let all = match topic.map_or(Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION), |topic| {
         topic.error.map_or(Ok(&topic.partitions), Err)
     }) {
-        Ok(all) if !all.is_empty() => all,
-        Ok(_) | Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION) => {
-            return Err(Error::new(
-                ErrorKind::UnknownTopic,
-                format_args!("topic {name} does not exist"),
-            ));
-        }
+        Ok(all) => &all[..],
+        Err(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION) => &[],
         Err(code) => {
             let why = match code {
                 ErrorCode::INVALID_TOPIC_EXCEPTION => "is not a valid name",
@@ -230,12 +257,21 @@ fn partitions(assignment: &Assignment, metadata: &Metadata) -> Result<Vec<Partit
             ));
         }
     };
-    match assignment.partition {
-        None => Ok(all.iter().map(|partition| partition.id).collect()),
-        Some(one) if all.iter().any(|partition| partition.id == one) => Ok(vec![one]),
-        Some(one) => Err(Error::new(
+    pick(assignment, all.iter().map(|partition| partition.id).collect())
+}
+
+/// Those of a topic's sorted partitions that an assignment stands for.
+fn pick(assignment: &Assignment, all: Vec<PartitionId>) -> Result<Vec<PartitionId>, Error> {
+    let name = &assignment.topic;
+    match (assignment.partition, all.first().zip(all.last())) {
+        (_, None) => {
+            Err(Error::new(ErrorKind::UnknownTopic, format_args!("topic {name} does not exist")))
+        }
+        (None, _) => Ok(all),
+        (Some(one), _) if all.contains(&one) => Ok(vec![one]),
+        (Some(one), Some((first, last))) => Err(Error::new(
             ErrorKind::UnknownPartition,
-            format_args!("topic {name} has no partition {one}; it has 0 to {}", all.len() - 1),
+            format_args!("topic {name} has no partition {one}; it has {first} to {last}"),
         )),
     }
 }

@@ -104,6 +104,7 @@ impl Fetcher {
     pub(super) fn is_short_of_memory(&self) -> bool {
         let mut streams = self.partitions.values().filter_map(|it| it.stream.as_ref());
         self.links.values().any(|link| link.awaits_memory)
+            || self.has_starving_feed()
             || self.inbox.seat.blocked
             || streams.any(|stream| stream.seat.blocked)
     }

@@ -9,10 +9,11 @@ mod ledger;
 
 use std::collections::VecDeque;
 
-use klamm_wire::Offset;
+use klamm_wire::{Offset, ProducerId};
 
 use self::indexes::{Extended, Indexes};
 pub(crate) use self::ledger::Ledger;
+use self::ledger::Outcome;
 use crate::room::Usage;
 use crate::source::Access;
 use crate::walk::{Bookmark, Found, Span, Track};
@@ -30,6 +31,14 @@ pub(crate) struct Committed {
     scout: Option<Track>,
     /// Whether a span has had to wait, so that the next one probably will.
     transactional: bool,
+    pub(crate) testimony: Option<Testimony>,
+}
+
+/// What a broker says of the transactions that are open at `end`.
+#[derive(Debug)]
+pub(crate) struct Testimony {
+    pub(crate) end: Offset,
+    pub(crate) aborted: Vec<(ProducerId, Offset)>,
 }
 
 impl Committed {
@@ -42,6 +51,7 @@ impl Committed {
             indexes: Indexes::default(),
             scout: None,
             transactional: false,
+            testimony: None,
         }
     }
 
@@ -80,10 +90,27 @@ impl Committed {
                 Some(first) => self.look_ahead(track, first, until, usage).await?,
                 None => self.read(track, usage).await?,
             };
-            if let Some(reason) = stop {
-                return Ok(Found::Stop(reason));
+            match stop {
+                Some(StopReason::Undecided) if self.hear_testimony() => {}
+                Some(reason) => return Ok(Found::Stop(reason)),
+                None => {}
             }
         }
+    }
+
+    /// Decides the oldest transaction, which is now known to be open at the archive's end. A later
+    /// one may have a marker that has not been read, and then the broker says nothing of it.
+    fn hear_testimony(&mut self) -> bool {
+        let (Some(testimony), Some(oldest)) = (&self.testimony, self.ledger.undecided()) else {
+            return false;
+        };
+        let (producer, first) = oldest;
+        let is_aborted =
+            testimony.aborted.iter().any(|(id, from)| *id == producer && *from <= first);
+        let outcome = if is_aborted { Outcome::Aborted } else { Outcome::Committed };
+        let is_covered = first < testimony.end;
+        self.ledger.foretell(|id, from| (is_covered && (id, from) == oldest).then_some(outcome));
+        is_covered
     }
 
     /// Learns more about the transaction at `first`, which holds everything up.

@@ -4,7 +4,7 @@ use klamm_chunk::{Generation, RecordSet};
 use klamm_wire::Offset;
 
 use super::{Stop, StopReason};
-use crate::committed::Committed;
+use crate::committed::{Committed, Testimony};
 use crate::room::Usage;
 use crate::source::Access;
 use crate::walk::{Bookmark, Found, Span, Track};
@@ -55,6 +55,12 @@ impl Engine {
         self.track.rewind(offset, bookmark);
         if let Some(committed) = &mut self.committed {
             committed.rewind();
+        }
+    }
+
+    pub(super) fn assume_outcomes(&mut self, testimony: Testimony) {
+        if let Some(committed) = &mut self.committed {
+            committed.testimony = Some(testimony);
         }
     }
 

@@ -8,12 +8,13 @@ use std::future::poll_fn;
 use std::sync::Arc;
 
 use klamm_chunk::{Chunk, RecordSet, TopicPartition};
-use klamm_wire::Offset;
+use klamm_wire::{Offset, ProducerId};
 use tokio_util::sync::ReusableBoxFuture;
 
 use self::engine::{Engine, Set, Yield};
 pub use self::stop::{Stop, StopReason};
 use crate::Error;
+use crate::committed::Testimony;
 use crate::room::Usage;
 use crate::source::Access;
 
@@ -83,6 +84,16 @@ impl Cursor {
     pub fn set_until(&mut self, until: Option<Offset>) {
         self.until = until;
         self.seek(self.position());
+    }
+
+    /// After a stop at an [`Undecided`](StopReason::Undecided) transaction, tells the cursor what a
+    /// broker knows. Every transaction that is open at `end`, which is the archive's end or before it,
+    /// has ended since: those in `aborted`, each a producer and a first offset, by an abort, and the
+    /// others by a commit. It holds until the next seek.
+    pub fn assume_outcomes(&mut self, end: Offset, aborted: Vec<(ProducerId, Offset)>) {
+        if let Some(engine) = &mut self.engine {
+            engine.assume_outcomes(Testimony { end, aborted });
+        }
     }
 
     /// The next records, checked and inflated.

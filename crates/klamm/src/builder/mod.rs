@@ -1,11 +1,11 @@
 //! The typed way to set up a consumer.
 
+mod archive;
 mod group;
 
 use std::time::Duration;
 
 use klamm_cluster::{Address, Cluster};
-use klamm_fetch::FetchClient;
 use klamm_group::Member;
 
 use crate::control::no_group;
@@ -27,6 +27,7 @@ pub struct ConsumerBuilder {
     /// Its own `group_id` is filled in by `connect`.
     pub(crate) group: klamm_group::Settings,
     pub(crate) group_id: Option<String>,
+    pub(crate) archive: crate::archive::Settings,
     assignments: Vec<Assignment>,
     subscriptions: Vec<Subscription>,
     subscribed_stop: Stop,
@@ -42,6 +43,7 @@ impl ConsumerBuilder {
             fetch: klamm_fetch::Settings::default(),
             group: klamm_group::Settings::new(""),
             group_id: None,
+            archive: crate::archive::Settings::default(),
             assignments: Vec::new(),
             subscriptions: Vec::new(),
             subscribed_stop: Stop::Never,
@@ -61,11 +63,20 @@ impl ConsumerBuilder {
     pub async fn connect(mut self) -> Result<Consumer, Error> {
         let group = self.group_settings()?;
         self.cluster.bootstrap = self.bootstrap?;
-        let cluster = Cluster::connect(self.cluster).await?;
-        let client = FetchClient::new(cluster.clone(), self.fetch);
+        let max_batch_bytes = self.cluster.max_frame_bytes;
+        let cluster = match (self.cluster.bootstrap.is_empty(), &self.archive.archive, &group) {
+            (true, Some(_), None) => None,
+            (true, Some(_), Some(_)) => {
+                let why = "a group needs brokers, even if the records come from an archive";
+                return Err(Error::new(ErrorKind::Settings, why));
+            }
+            _ => Some(Cluster::connect(self.cluster).await?),
+        };
+        let (client, feeding) =
+            self.archive.start(cluster.clone(), self.fetch, max_batch_bytes).await?;
         let source = Fetching { control: client.control().clone(), stop: self.subscribed_stop };
-        let member = group.map(|settings| Member::new(cluster, settings, source)).transpose()?;
-        let consumer = Consumer::new(client, member);
+        let member = cluster.zip(group).map(|(cluster, it)| Member::new(cluster, it, source));
+        let consumer = Consumer::new(client, member.transpose()?, feeding);
         if !self.subscriptions.is_empty() {
             consumer.subscribe(self.subscriptions)?;
         } else if !self.assignments.is_empty() {
@@ -149,7 +160,7 @@ impl ConsumerBuilder {
         self
     }
 
-    /// The largest reply that is accepted (`receive.message.max.bytes`). The default is 128 MiB.
+    /// The largest reply, or archived batch, that is accepted (`receive.message.max.bytes`). The default is 128 MiB.
     pub fn max_frame_bytes(mut self, bytes: usize) -> Self {
         self.cluster.max_frame_bytes = bytes;
         self

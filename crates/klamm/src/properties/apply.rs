@@ -7,7 +7,7 @@ use super::note::Note;
 use super::security::Security;
 use super::table::{self, Action, Key};
 use super::{Properties, suggest};
-use crate::{ConsumerBuilder, Error};
+use crate::{Archive, Consumer, ConsumerBuilder, Error};
 
 impl ConsumerBuilder {
     /// A builder with these settings, which its methods can still change. `bootstrap.servers` must
@@ -19,12 +19,25 @@ impl ConsumerBuilder {
     ///
     /// It blocks while it checks the certificate and key files that the properties name.
     pub fn from_properties(properties: &Properties) -> Result<Self, Error> {
+        Self::new("").apply(properties)
+    }
+
+    /// As [`from_properties`](Self::from_properties), with an [`archive`](Self::archive). Without
+    /// `bootstrap.servers`, only that is read.
+    pub fn from_properties_and_archive(
+        properties: &Properties,
+        archive: Archive,
+    ) -> Result<Self, Error> {
+        Consumer::archive_builder(archive).apply(properties)
+    }
+
+    fn apply(self, properties: &Properties) -> Result<Self, Error> {
         let entries = in_force(&properties.entries)?;
         let is_overruled = |name| {
             let overrules = |key: &Key| matches!(key, Key::Setting(row) if row.overrules == name);
             entries.iter().any(|(key, _)| overrules(key))
         };
-        let mut builder = Self::new("");
+        let mut builder = self;
         let (mut security, mut note) = (Security::default(), Note::default());
         for &(key, entry) in &entries {
             match key {

@@ -79,6 +79,10 @@ impl<'a> Security<'a> {
         builder: &mut ConsumerBuilder,
         note: &mut Note<'a>,
     ) -> Result<(), Error> {
+        // With no broker to talk to, there is nothing to secure.
+        if self.get(Slot::Bootstrap).is_none() && builder.archive.archive.is_some() {
+            return Ok(());
+        }
         let bootstrap = self.get(Slot::Bootstrap).ok_or_else(|| {
             let message = "no broker is given; set bootstrap.servers to HOST:PORT";
             Error::new(ErrorKind::Settings, message)

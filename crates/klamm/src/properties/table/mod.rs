@@ -1,5 +1,6 @@
 //! Every name that klamm knows. The parser, `-X list` and `docs/settings.md` all come from here.
 
+mod archive;
 mod group;
 mod ignored;
 mod refused;

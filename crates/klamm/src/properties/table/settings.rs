@@ -1,6 +1,7 @@
 //! The properties that klamm applies.
 
 use super::Action::{Keep, Set};
+use super::archive::ARCHIVES;
 use super::group::GROUPS;
 use super::{Row, Section};
 use crate::IsolationLevel::{ReadCommitted, ReadUncommitted};
@@ -12,6 +13,7 @@ pub(in crate::properties) const SECTIONS: &[Section] = &[
     Section { title: "Connections", rows: CONNECTIONS },
     Section { title: "Fetching", rows: FETCHING },
     Section { title: "Groups", rows: GROUPS },
+    Section { title: "Archives", rows: ARCHIVES },
     Section { title: "TLS", rows: TLS },
     Section { title: "SASL", rows: SASL },
 ];
@@ -131,7 +133,7 @@ const FETCHING: &[Row] = &[
     Row::new("receive.message.max.bytes",
         Set(|b, e| e.size(1000..=usize::MAX).map(|size| b.cluster.max_frame_bytes = size)))
         .default("128MiB")
-        .about("The largest reply that is accepted"),
+        .about("The largest reply, or archived batch, that is accepted"),
     Row::new("max.inflated.bytes",
         Set(|b, e| e.size(1..=usize::MAX).map(|size| b.fetch.max_inflated_bytes = size)))
         .default("128MiB")

@@ -1,0 +1,294 @@
+//! Answering one partition's demands from an archive.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use klamm_cluster::RetryLog;
+use klamm_fetch::ErrorKind as Fault;
+use klamm_fetch::feed::{Demand, Feed, Landmark, Next, Preference, Supply};
+use klamm_segment::{Archive, Cursor, Error, ErrorKind, StopReason, Uuid};
+
+use super::Settings;
+use crate::{Offset, TopicPartition};
+
+/// How soon to ask again after a fault that can pass. The archive has already retried by then.
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+pub(super) struct Feeder {
+    archive: Archive,
+    /// `None` if there are no brokers to pass the partition on to.
+    preference: Option<Preference>,
+    poll_interval: Duration,
+    checks_topic_ids: bool,
+    /// Shared by all partitions, since an outage strikes them all.
+    log: Arc<Mutex<RetryLog>>,
+    /// The cursor, and its bound.
+    cursor: Option<(Cursor, Option<Offset>)>,
+    /// The brokers' topic id that the archive was last found to agree with.
+    agreed_id: Option<Uuid>,
+    /// Where the last note said that reading stands still.
+    noted_at: Option<Offset>,
+}
+
+/// What the archive lacks at some offset.
+#[derive(Debug, Clone, Copy)]
+enum Lack {
+    /// Everything up to its first offset, if it has one.
+    Start(Option<Offset>),
+    /// Everything up to this offset.
+    Middle(Offset),
+    /// Everything from there on.
+    Rest(StopReason),
+}
+
+impl Feeder {
+    pub(super) fn new(
+        archive: Archive,
+        preference: Option<Preference>,
+        settings: &Settings,
+        log: Arc<Mutex<RetryLog>>,
+    ) -> Self {
+        let Settings { poll_interval, checks_topic_ids, .. } = *settings;
+        let (cursor, agreed_id, noted_at) = (None, None, None);
+        Self {
+            archive,
+            preference,
+            poll_interval,
+            checks_topic_ids,
+            log,
+            cursor,
+            agreed_id,
+            noted_at,
+        }
+    }
+
+    pub(super) async fn run(mut self, feed: Feed) {
+        while let Some(demand) = feed.demand().await {
+            tokio::select! {
+                biased;
+                supply = self.answer(&feed, demand) => feed.supply(supply),
+                // It may be holding a buffer for the call that is dropped.
+                () = feed.withdrawn() => self.cursor = None,
+            }
+        }
+    }
+
+    /// Retries passing faults without limit, as those of a broker are.
+    async fn answer(&mut self, feed: &Feed, demand: Demand) -> Supply {
+        loop {
+            let error = match self.attempt(feed, demand).await {
+                Ok(supply) => return supply,
+                Err(error) => error,
+            };
+            if !error.is_retriable() {
+                let at = error.offset().filter(|_| matches!(demand, Demand::Read { .. }));
+                let at = at.unwrap_or_default();
+                return Supply::Dry(
+                    at,
+                    Next::Fail(fault(&error), error.cause().to_owned(), error.skip_to()),
+                );
+            }
+            self.warn(format_args!("{error}"));
+            tokio::time::sleep(RETRY_AFTER).await;
+        }
+    }
+
+    async fn attempt(&mut self, feed: &Feed, demand: Demand) -> Result<Supply, Error> {
+        let partition = feed.partition();
+        if let Some(mismatch) = self.check_topic_id(partition, demand.topic_id()).await? {
+            return Ok(Supply::Dry(Offset(0), Next::Fail(Fault::Feed, mismatch, None)));
+        }
+        match demand {
+            Demand::Read { from, until, broker_start, .. } => {
+                self.read(feed, from, until, broker_start).await
+            }
+            Demand::Locate { landmark, at_broker, .. } => {
+                let ours = self.locate(partition, landmark).await?;
+                Ok(Supply::Offset(ours.into_iter().chain(at_broker).min()))
+            }
+            Demand::Rest => {
+                self.cursor = None;
+                Ok(Supply::Offset(None))
+            }
+        }
+    }
+
+    /// Joining an earlier topic's records to a later one's would pass for one log, and skip some.
+    async fn check_topic_id(
+        &mut self,
+        partition: &TopicPartition,
+        at_brokers: Option<Uuid>,
+    ) -> Result<Option<String>, Error> {
+        let unchecked = |id: &Uuid| self.checks_topic_ids && self.agreed_id != Some(*id);
+        let Some(theirs) = at_brokers.filter(unchecked) else { return Ok(None) };
+        Ok(match or_absent(self.archive.topic_id(partition).await)? {
+            Some(ours) if ours != theirs => Some(format!(
+                "the archive holds a topic with the id {ours}, but the brokers' has the id {theirs}; \
+                 if the two are one log, set archive.check.topic.id=false"
+            )),
+            _ => {
+                self.agreed_id = Some(theirs);
+                None
+            }
+        })
+    }
+
+    async fn locate(
+        &self,
+        partition: &TopicPartition,
+        landmark: Landmark,
+    ) -> Result<Option<Offset>, Error> {
+        or_absent(match landmark {
+            Landmark::First => self.archive.first_offset(partition).await.map(Some),
+            Landmark::End => self.archive.end_offset(partition).await.map(Some),
+            Landmark::Time(millis) => self.archive.offset_for_time(partition, millis).await,
+        })
+    }
+
+    async fn read(
+        &mut self,
+        feed: &Feed,
+        from: Offset,
+        until: Option<Offset>,
+        broker_start: Option<Offset>,
+    ) -> Result<Supply, Error> {
+        let hand_back = broker_start.filter(|_| self.preference == Some(Preference::Broker));
+        let (archive, has_brokers) = (self.archive.clone(), self.preference.is_some());
+        let cursor =
+            self.cursor_at(feed.partition(), from, until.into_iter().chain(hand_back).min());
+        let mut asked_at = None;
+        let lack = loop {
+            let lack = match cursor.next_set().await {
+                Ok(Some(set)) => return Ok(Supply::Records(set, cursor.position())),
+                Ok(None) => Lack::Rest(cursor.stop().map_or(StopReason::End, |stop| stop.reason())),
+                Err(error) => match (error.kind(), error.skip_to()) {
+                    (ErrorKind::OutOfRange, first) => Lack::Start(first),
+                    (ErrorKind::NotFound, _) => Lack::Start(None),
+                    (ErrorKind::Gap, Some(next)) => Lack::Middle(next),
+                    _ => return Err(error),
+                },
+            };
+            let is_undecided = has_brokers && matches!(lack, Lack::Rest(StopReason::Undecided));
+            let is_new = asked_at.replace(cursor.position()) != Some(cursor.position());
+            if !(is_undecided && is_new && Box::pin(decide(&archive, feed, cursor)).await?) {
+                break lack;
+            }
+        };
+        let at = cursor.position();
+        Ok(Supply::Dry(
+            at,
+            self.after(feed.partition(), at, lack, broker_start.filter(|it| at < *it)),
+        ))
+    }
+
+    fn cursor_at(
+        &mut self,
+        partition: &TopicPartition,
+        from: Offset,
+        until: Option<Offset>,
+    ) -> &mut Cursor {
+        let (cursor, bound) =
+            self.cursor.get_or_insert_with(|| (self.archive.cursor_at(partition, from), None));
+        if cursor.position() != from {
+            cursor.seek(from);
+        }
+        if std::mem::replace(bound, until) != until {
+            cursor.set_until(until);
+        }
+        cursor
+    }
+
+    /// Where the partition goes from `at`. `broker_start` is set if the broker lacks that offset too.
+    fn after(
+        &mut self,
+        partition: &TopicPartition,
+        at: Offset,
+        lack: Lack,
+        broker_start: Option<Offset>,
+    ) -> Next {
+        let missing = |next: Offset, place| {
+            let last = next.0 - 1;
+            Next::Fail(
+                Fault::Gap,
+                format!("offsets {at} to {last} are missing from {place}"),
+                Some(next),
+            )
+        };
+        let both = "both the archive and the broker";
+        match (self.preference, broker_start, lack) {
+            (None, _, Lack::Start(Some(_))) | (_, Some(_), Lack::Start(_)) => Next::Reset,
+            (None, _, Lack::Middle(next)) => {
+                missing(next, "the archive; if the topic is compacted, set archive.compacted=true")
+            }
+            (None, _, Lack::Start(None)) => Next::Wait(self.poll_interval),
+            (None, _, Lack::Rest(reason)) => {
+                self.note(partition, at, reason);
+                Next::Wait(self.poll_interval)
+            }
+            (_, Some(start), Lack::Middle(next)) => missing(next.min(start), both),
+            // The marker is at the broker, or will be when the transaction ends.
+            (_, Some(_), Lack::Rest(StopReason::Undecided)) => {
+                self.warn(format_args!(
+                    "{partition}: the transaction at offset {at} has no outcome yet"
+                ));
+                Next::Retry(self.poll_interval)
+            }
+            (_, Some(start), Lack::Rest(_)) => missing(start, both),
+            (Some(Preference::Feed), None, Lack::Start(Some(next)) | Lack::Middle(next)) => {
+                Next::Broker(Some(next))
+            }
+            (_, None, _) => Next::Broker(None),
+        }
+    }
+
+    /// Says once that there are more bytes than records.
+    fn note(&mut self, partition: &TopicPartition, at: Offset, reason: StopReason) {
+        let why = match reason {
+            StopReason::Undecided => "the outcome of the transaction there is not in the archive",
+            StopReason::CutOff => "the batch there is not written in full",
+            StopReason::HighWatermark => {
+                "the broker's checkpoint does not show that the rest is replicated"
+            }
+            _ => return,
+        };
+        if self.noted_at.replace(at) != Some(at) {
+            tracing::warn!("{partition}: stopping before offset {at}, since {why}");
+        }
+    }
+
+    fn warn(&self, fault: std::fmt::Arguments<'_>) {
+        self.log.lock().unwrap_or_else(PoisonError::into_inner).warn(Instant::now(), fault);
+    }
+}
+
+/// Gives the cursor the broker's word on the transactions whose markers lie past the archive's end.
+/// Returns whether there was any.
+async fn decide(archive: &Archive, feed: &Feed, cursor: &mut Cursor) -> Result<bool, Error> {
+    let end = archive.end_offset(feed.partition()).await?;
+    match feed.aborted_across(end).await {
+        Ok(Some(aborted)) => cursor.assume_outcomes(end, aborted),
+        Ok(None) => return Ok(false),
+        Err(error) => {
+            tracing::debug!(
+                "{}: cannot ask for the outcome of a transaction: {error}",
+                feed.partition()
+            );
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// A partition that has no segment yet is an empty one.
+fn or_absent<T>(answer: Result<Option<T>, Error>) -> Result<Option<T>, Error> {
+    answer.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
+}
+
+fn fault(error: &Error) -> Fault {
+    match error.kind() {
+        ErrorKind::BadData => Fault::BadData,
+        ErrorKind::TooLarge => Fault::TooLarge,
+        ErrorKind::Gap => Fault::Gap,
+        _ => Fault::Feed,
+    }
+}

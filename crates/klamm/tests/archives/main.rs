@@ -1,0 +1,7 @@
+//! A `Consumer` that reads an archive: alone, and before or behind the testkit's brokers.
+
+mod alone;
+mod hand_over;
+mod limits;
+mod samples;
+mod support;
