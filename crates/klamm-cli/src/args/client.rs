@@ -32,15 +32,20 @@ impl ClientArgs {
     }
 
     pub(crate) fn consumer(&self) -> Result<ConsumerBuilder> {
-        if self.brokers.is_none() && self.properties.is_empty() && self.files.is_empty() {
+        if !self.is_given() {
             bail!(Usage("there is no broker to contact; name one with -b HOST:PORT".into()));
         }
-        Ok(ConsumerBuilder::from_properties(&self.properties()?)?)
+        Ok(ConsumerBuilder::from_properties(&self.properties(&[])?)?)
     }
 
-    /// Files, then `-X`, then the flags that stand for a property. The last to set one wins.
-    fn properties(&self) -> Result<Properties> {
-        let mut properties = Properties::new();
+    /// Whether any flag is there that can name a broker.
+    pub(super) fn is_given(&self) -> bool {
+        self.brokers.is_some() || !self.properties.is_empty() || !self.files.is_empty()
+    }
+
+    /// Defaults, files, `-X`, then the flags that stand for a property. The last to set one wins.
+    pub(super) fn properties(&self, defaults: &[(&str, &str)]) -> Result<Properties> {
+        let mut properties: Properties = defaults.iter().copied().collect();
         for file in &self.files {
             properties.load(file)?;
         }

@@ -1,10 +1,11 @@
 //! Which records to read.
 
 use clap::builder::NonEmptyStringValueParser;
-use klamm::{Assignment, ConsumerBuilder, Start, Stop, Subscription};
+use klamm::{ConsumerBuilder, Start, Stop};
 
 use super::offset::Bound;
-use super::{Mode, Plan};
+use super::wanted::{Wanted, is_pattern};
+use super::{Mode, Origin, Plan};
 use crate::exit::Usage;
 
 /// kcat's `-p` for "no particular one".
@@ -19,7 +20,7 @@ const STRAY_WORD: &str = "an argument has no flag; it is not shown, as it may be
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Records")]
 pub(crate) struct SourceArgs {
-    /// A topic to read; may repeat
+    /// A topic to read; may repeat [default when only an archive is read: all]
     // Not `required`, because `-X list` needs no topic.
     #[arg(short, long = "topic", value_name = "TOPIC")]
     topics: Vec<String>,
@@ -61,28 +62,25 @@ pub(crate) struct SourceArgs {
 
 impl SourceArgs {
     /// Points a consumer at the records. `stop` applies unless a flag names another.
-    pub(crate) fn plan(&self, builder: ConsumerBuilder, stop: Stop) -> Result<Plan, Usage> {
-        self.check_topics()?;
+    pub(crate) fn plan(
+        &self,
+        builder: ConsumerBuilder,
+        origin: Origin,
+        stop: Stop,
+    ) -> Result<Plan, Usage> {
+        self.check_topics(origin)?;
         let (start, stop) = self.range(stop);
-        if let Some(group) = &self.group {
-            let topics = self.topics.iter().chain(&self.trailing_topics);
-            let named = topics.clone().filter(|topic| !is_pattern(topic)).cloned().collect();
-            let builder = builder.group(group).subscribe(topics.map(|topic| subscription(topic)));
-            let mode = Mode::Member { named, start };
-            return Ok(Plan { builder: builder.stop_subscribed_at(stop), mode });
-        }
-        let all = self.topics.iter().flat_map(|it| self.partitions_of(it)).map(|it| it.stop(stop));
-        match start {
+        let (builder, mode) = match (&self.group, start) {
+            (Some(group), _) => (builder.group(group).stop_subscribed_at(stop), Mode::Member),
             // A group.id that a shared file happens to have must not move that group's offsets.
-            Some(start) => {
-                let builder = builder.without_group().assign(all.map(|it| it.start(start)));
-                Ok(Plan { builder, mode: Mode::Plain })
-            }
-            None if builder.group_id().is_some() => {
-                Ok(Plan { builder: builder.assign(all), mode: Mode::Stored })
-            }
-            None => Err(Usage(NO_GROUP.into())),
-        }
+            (None, Some(_)) => (builder.without_group(), Mode::Plain),
+            (None, None) if builder.group_id().is_some() => (builder, Mode::Stored),
+            (None, None) => return Err(Usage(NO_GROUP.into())),
+        };
+        let topics = self.topics.iter().chain(&self.trailing_topics).cloned().collect();
+        let is_every = self.partitions.contains(&EVERY_PARTITION);
+        let partitions = if is_every { Vec::new() } else { self.partitions.clone() };
+        Ok(Plan { builder, mode, start, stop, origin, wanted: Wanted { topics, partitions } })
     }
 
     /// Whether `-o stored` is given, and no later `-o` overrides it.
@@ -95,10 +93,12 @@ impl SourceArgs {
         self.count.filter(|&count| count > 0).unwrap_or(u64::MAX)
     }
 
-    fn check_topics(&self) -> Result<(), Usage> {
+    fn check_topics(&self, origin: Origin) -> Result<(), Usage> {
         let fault = match (&self.group, &self.topics[..], &self.trailing_topics[..]) {
             (None, _, [_, ..]) => STRAY_WORD,
-            (_, [], []) => "there is no topic to read; name one with -t TOPIC",
+            (_, [], []) if origin != Origin::Archive => {
+                "there is no topic to read; name one with -t TOPIC"
+            }
             (None, topics, _) if topics.iter().any(|topic| is_pattern(topic)) => {
                 "a topic that starts with ^ is a pattern, which needs -G GROUP"
             }
@@ -117,20 +117,4 @@ impl SourceArgs {
             Bound::Stop(stop) => (start, stop),
         })
     }
-
-    fn partitions_of(&self, topic: &str) -> Vec<Assignment> {
-        if self.partitions.is_empty() || self.partitions.contains(&EVERY_PARTITION) {
-            return vec![Assignment::topic(topic)];
-        }
-        self.partitions.iter().map(|&partition| Assignment::partition(topic, partition)).collect()
-    }
-}
-
-fn is_pattern(topic: &str) -> bool {
-    topic.starts_with('^')
-}
-
-/// The library matches whole names, and kcat their starts.
-fn subscription(topic: &str) -> Subscription {
-    if is_pattern(topic) { Subscription::pattern(format!("(?:{topic}).*")) } else { topic.into() }
 }

@@ -11,7 +11,7 @@ use anyhow::Result;
 
 /// How long to wait for the brokers to drop our fetch sessions. A goodbye cannot overtake a waiting
 /// fetch, and an exit must not wait for one; a broker evicts an abandoned session by itself.
-const CLOSE_PATIENCE: Duration = Duration::from_millis(50);
+pub(crate) const CLOSE_PATIENCE: Duration = Duration::from_millis(50);
 
 /// How long to wait for a group's coordinator to take the last commit and our leave.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(10);

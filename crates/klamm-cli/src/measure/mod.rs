@@ -8,7 +8,7 @@ mod warm_up;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use klamm::{Chunk, Consumer, ConsumerBuilder, Stats};
+use klamm::{Chunk, Consumer, Stats};
 
 pub(crate) use process::allocations;
 use process::cpu_time;
@@ -29,14 +29,17 @@ pub(crate) struct Pass {
 
 impl Pass {
     /// Visits at most `limit` records. The consumer is returned for the caller to close.
-    pub(crate) async fn run(builder: ConsumerBuilder, limit: u64) -> Result<(Self, Consumer)> {
+    pub(crate) async fn run(
+        connect: impl Future<Output = Result<Consumer>>,
+        limit: u64,
+    ) -> Result<(Self, Consumer)> {
         let next = async |consumer: &mut Consumer| Ok(consumer.next().await?);
-        Self::run_with(builder, limit, next, |_, _, _| {}).await
+        Self::run_with(connect, limit, next, |_, _, _| {}).await
     }
 
     /// As [`run`](Self::run), with chunks from `next`. `visited` hears how many records of each were.
     pub(crate) async fn run_with(
-        builder: ConsumerBuilder,
+        connect: impl Future<Output = Result<Consumer>>,
         limit: u64,
         mut next: impl AsyncFnMut(&mut Consumer) -> Result<Option<Chunk>>,
         visited: impl Fn(&Consumer, &Chunk, usize),
@@ -44,7 +47,7 @@ impl Pass {
         let (mut tally, mut timeline) = (Tally::default(), Timeline::new());
         let (start, cpu_before, allocations_before) = (Instant::now(), cpu_time(), allocations());
 
-        let mut consumer = builder.connect().await?;
+        let mut consumer = connect.await?;
         while tally.records < limit
             && let Some(chunk) = next(&mut consumer).await?
         {

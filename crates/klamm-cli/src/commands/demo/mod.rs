@@ -38,8 +38,8 @@ pub(super) async fn run(args: Args) -> Result<()> {
 
     print("\nReading it all, with every CRC checked and every record and header visited:\n\n")?;
     let everything = Assignment::topic(TOPIC).start(Start::Beginning).stop(Stop::End);
-    let (pass, consumer) =
-        Pass::run(Consumer::builder(address).assign([everything]), u64::MAX).await?;
+    let connect = async { Ok(Consumer::builder(address).assign([everything]).connect().await?) };
+    let (pass, consumer) = Pass::run(connect, u64::MAX).await?;
     consumer.close(CLOSE_PATIENCE).await?;
     print(&pass)?;
 

@@ -6,22 +6,28 @@ use anyhow::{Result, bail};
 use klamm::Stop;
 
 use super::group;
-use crate::args::{ClientArgs, Mode, SourceArgs};
+use crate::args::{ArchiveArgs, ClientArgs, Mode, Origin, SourceArgs};
 use crate::commands::{CLOSE_PATIENCE, COMMIT_PATIENCE};
 use crate::exit::Usage;
 use crate::measure::Pass;
 use crate::output;
 
-const GROUPS: &str = "With -G, each pass joins the group, starts at the beginning unless -o says \
-    otherwise, and commits what it reads under that group. So use a scratch name.";
+const EXAMPLES: &str = "Examples:
+  klamm perf consume -b localhost:9092 -t orders
+  klamm perf consume --from /var/lib/kafka/orders-0 --passes 3 --json
+
+With -G, each pass joins the group, starts at the beginning unless -o says otherwise, and commits
+what it reads under that group. So use a scratch name.";
 
 #[derive(Debug, clap::Args)]
-#[command(args_override_self = true, after_help = GROUPS)]
+#[command(args_override_self = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
     #[command(flatten)]
     client: ClientArgs,
     #[command(flatten)]
     source: SourceArgs,
+    #[command(flatten)]
+    archive: ArchiveArgs,
     /// Read this many times, each with a new consumer and its own report
     #[arg(long, value_name = "N", default_value = "1", help_heading = "Report")]
     passes: NonZeroU32,
@@ -37,17 +43,19 @@ pub(super) async fn run(args: Args) -> Result<()> {
     if args.source.asks_for_stored() {
         bail!(Usage("-o stored cannot be measured, as each pass reads the same records".into()));
     }
-    let plan = args.source.plan(args.client.consumer()?, Stop::End)?;
+    let (builder, origin) = args.archive.consumer(&args.client).await?;
+    // Finding an archive's end first costs reads, and would meet a damaged tail too early.
+    let stop = if origin == Origin::Archive { Stop::CaughtUp } else { Stop::End };
+    let plan = args.source.plan(builder, origin, stop)?;
     plan.check_topics().await?;
     group::check_unused(&plan.builder).await?;
     for index in 0..args.passes.get() {
-        let (builder, limit) = (plan.builder.clone(), args.source.limit());
-        let ((pass, consumer), patience) = match plan.mode {
-            Mode::Member { start, .. } => {
-                (group::pass(builder, start, limit).await?, COMMIT_PATIENCE)
-            }
-            Mode::Plain | Mode::Stored => (Pass::run(builder, limit).await?, CLOSE_PATIENCE),
+        let limit = args.source.limit();
+        let (measured, patience) = match plan.mode {
+            Mode::Member => (group::pass(&plan, limit).await, COMMIT_PATIENCE),
+            Mode::Plain | Mode::Stored => (Pass::run(plan.connect(), limit).await, CLOSE_PATIENCE),
         };
+        let (pass, consumer) = measured.map_err(|error| plan.advise(error))?;
         consumer.close(patience).await?;
         output::print(match index {
             _ if args.json => format!("{}\n", pass.to_json()),

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use klamm::{Chunk, Consumer, ConsumerBuilder, Event, Start};
 
+use crate::args::Plan;
 use crate::measure::Pass;
 use crate::member;
 
@@ -17,13 +18,9 @@ pub(super) async fn check_unused(builder: &ConsumerBuilder) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn pass(
-    builder: ConsumerBuilder,
-    start: Option<Start>,
-    limit: u64,
-) -> Result<(Pass, Consumer)> {
-    let start = start.unwrap_or(Start::Beginning);
-    Pass::run_with(builder, limit, async |consumer| next(consumer, start).await, mark).await
+pub(super) async fn pass(plan: &Plan, limit: u64) -> Result<(Pass, Consumer)> {
+    let start = plan.start.unwrap_or(Start::Beginning);
+    Pass::run_with(plan.connect(), limit, async |consumer| next(consumer, start).await, mark).await
 }
 
 async fn next(consumer: &mut Consumer, start: Start) -> Result<Option<Chunk>> {

@@ -1,0 +1,130 @@
+//! Which folder or store, and what part the brokers play beside it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::ValueEnum;
+use clap::builder::PossibleValuesParser;
+use klamm::store::S3;
+use klamm::{Archive, ConsumerBuilder, ErrorKind, Properties};
+use tracing::subscriber::{NoSubscriber, with_default};
+use url::Url;
+
+use super::{ClientArgs, Origin};
+use crate::commands::CLOSE_PATIENCE;
+use crate::exit::Usage;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Archive")]
+pub(crate) struct ArchiveArgs {
+    /// Read a segment file, a partition folder, a log folder or s3://bucket/prefix
+    ///
+    /// Without brokers, -t is optional and the run ends where the archive does.
+    /// With brokers, it goes on there without a gap or a repeat.
+    /// For s3://, set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION.
+    #[arg(long, value_name = "PATH|URL", verbatim_doc_comment)]
+    from: Option<PathBuf>,
+    /// An S3-compatible server, such as http://127.0.0.1:9000
+    #[arg(long, value_name = "URL", requires = "from")]
+    #[expect(rustdoc::bare_urls, reason = "it is the text of --help")]
+    endpoint: Option<String>,
+    /// How a store names its segments, if that is not to be detected [property: archive.layout]
+    #[arg(long, value_name = "NAME", requires = "from")]
+    #[arg(value_parser = PossibleValuesParser::new(["pinterest", "kip405", "aiven"]))]
+    layout: Option<String>,
+    /// Where to read, given brokers too [default: archive-first] [property: archive.mode]
+    #[arg(long, requires = "from")]
+    mode: Option<Order>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Order {
+    /// The archive until it runs out, and then the brokers
+    ArchiveFirst,
+    /// The brokers, and the archive for what they no longer have
+    BrokerFirst,
+    /// The archive alone; the brokers only serve -G
+    ArchiveOnly,
+}
+
+impl ArchiveArgs {
+    /// A builder with its settings, and where it will get its records.
+    pub(crate) async fn consumer(&self, client: &ClientArgs) -> Result<(ConsumerBuilder, Origin)> {
+        let Some(from) = &self.from else { return Ok((client.consumer()?, Origin::Brokers)) };
+        let archive = self.archive(from)?;
+        // Java's default would answer an offset before the archive's first by skipping all of it.
+        let mut properties = client.properties(&[("auto.offset.reset", "earliest")])?;
+        properties.extend(self.layout.iter().map(|layout| ("archive.layout", layout)));
+        if let Some(mode) = self.mode.and_then(|mode| mode.to_possible_value()) {
+            properties.set("archive.mode", mode.get_name());
+        }
+        let builder = ConsumerBuilder::from_properties_and_archive(&properties, archive)?;
+        let has_both = self.mode != Some(Order::ArchiveOnly) && reads_brokers(&properties).await?;
+        if !has_both && matches!(self.mode, Some(Order::BrokerFirst)) && !client.is_given() {
+            bail!(Usage("--mode broker-first needs brokers; name one with -b HOST:PORT".into()));
+        }
+        Ok((builder, if has_both { Origin::Both } else { Origin::Archive }))
+    }
+
+    /// No message repeats a URL, which may hold a password.
+    fn archive(&self, from: &Path) -> Result<Archive> {
+        let text = from.to_string_lossy();
+        let path = match scheme(&text) {
+            None => from.to_owned(),
+            Some("s3") => {
+                let store = S3::builder(text).environment();
+                let store = self.endpoint.iter().fold(store, |store, url| store.endpoint(url));
+                return Ok(Archive::store(store.build().map_err(klamm::Error::from)?));
+            }
+            Some("file") => file_path(&text)
+                .ok_or_else(|| Usage("a file URL must have the form file:///path".into()))?,
+            Some(other) => bail!(Usage(format!(
+                "--from takes a path, file:///path or s3://bucket/prefix, but not {other}://; \
+                 name an S3-compatible server with --endpoint"
+            ))),
+        };
+        if self.endpoint.is_some() {
+            bail!(Usage("--endpoint is for --from s3://bucket/prefix, not for a path".into()));
+        }
+        if self.layout.is_some() && path.is_file() {
+            bail!(Usage("--layout is for a bucket or a folder, not for a single file".into()));
+        }
+        Ok(Archive::path(path))
+    }
+}
+
+fn scheme(text: &str) -> Option<&str> {
+    let is_scheme = |it: &&str| it.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c));
+    text.split_once("://").map(|(scheme, _)| scheme).filter(is_scheme)
+}
+
+fn file_path(text: &str) -> Option<PathBuf> {
+    let url = Url::parse(text).ok().filter(|url| url.query().or(url.fragment()).is_none())?;
+    url.to_file_path().ok()
+}
+
+/// Brokers and the mode can come from a file, under several names, so the library is asked: it
+/// refuses to start without the archive if that is all there is to read. Any other fault in the
+/// settings comes again when the run connects.
+async fn reads_brokers(properties: &Properties) -> Result<bool, klamm::Error> {
+    // The notes on ignored properties have been printed once.
+    let builder =
+        with_default(NoSubscriber::new(), || ConsumerBuilder::from_properties(properties));
+    match async { builder?.without_group().connect().await }.await {
+        Ok(consumer) => consumer.close(CLOSE_PATIENCE).await.map(|()| true),
+        Err(error) if error.kind() == ErrorKind::Settings => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// Leaves out the addresses, which may hold passwords.
+impl fmt::Debug for ArchiveArgs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { layout, mode, .. } = self;
+        f.debug_struct("ArchiveArgs")
+            .field("layout", layout)
+            .field("mode", mode)
+            .finish_non_exhaustive()
+    }
+}
