@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use klamm_chunk::TopicPartition;
 use klamm_protocol::ErrorCode;
 
 use super::{Core, Life, Machine};
@@ -19,6 +20,8 @@ pub(super) struct Application {
     pub(super) events: VecDeque<Event>,
     /// It goes out after `events`.
     error: Option<Error>,
+    /// A partition that has gone with marks uncommitted, until the application has read its events.
+    pub(super) forfeited: Option<TopicPartition>,
     /// Whether some partition has its start and only waits to be announced.
     pub(super) has_placed: bool,
     /// Whether a waiting call should poll again, though there may be no event.
@@ -41,7 +44,15 @@ enum Hindrance {
 impl Application {
     pub(super) fn new(now: Instant) -> Self {
         let (events, polled_at) = (VecDeque::new(), now);
-        Self { events, error: None, has_placed: false, roused: false, polled_at, hindrance: None }
+        Self {
+            events,
+            error: None,
+            forfeited: None,
+            has_placed: false,
+            roused: false,
+            polled_at,
+            hindrance: None,
+        }
     }
 
     pub(super) fn is_ready(&self) -> bool {
@@ -63,6 +74,7 @@ impl Machine {
         core.changed |=
             application.hindrance.take_if(|it| matches!(it, Hindrance::Stalled)).is_some();
         if let Some(event) = application.events.pop_front() {
+            application.forfeited.take_if(|_| application.events.is_empty());
             return Some(Ok(event));
         }
         if let Some(error) = application.error.take() {
@@ -91,9 +103,11 @@ impl Machine {
     pub fn check_session(&mut self, now: Instant) {
         let core = &mut self.core;
         core.clock.set(now);
-        if core.lease.take_if(|lease| core.clock.reached(*lease)).is_some() && core.is_delivering()
-        {
-            core.lose_all("no heartbeat was answered within the session");
+        // Even an assignment that has not started is void. A later heartbeat cannot vouch for it,
+        // since a coordinator that is loading the group accepts any.
+        let has_assignment = !core.holdings.is_empty() || !self.membership.needs_join_lane();
+        if core.lease.take_if(|lease| core.clock.reached(*lease)).is_some() && has_assignment {
+            core.lose_all("its session or the rebalance timeout has run out");
             self.membership.forfeit(core);
             self.hang_up();
         }
@@ -104,6 +118,8 @@ impl Machine {
             core.lose_all(&why);
             tracing::warn!("leaving group {}: {why}", core.settings.group_id);
             core.application.hindrance = Some(Hindrance::Stalled);
+            // If the whole process was suspended, a call is waiting, and only its poll ends this.
+            core.application.roused = true;
         }
     }
 }
@@ -118,9 +134,8 @@ impl Core {
                 self.changed = true;
             }
             Some(Hindrance::Fenced(error, at)) => {
-                if at.take_if(|at| clock.reached(*at)).is_some() {
-                    application.error = Some(error.clone());
-                }
+                let again = at.take_if(|at| clock.reached(*at)).map(|_| error.clone());
+                application.error = again.or(application.error.take());
             }
             None if !self.topics.is_empty() => {
                 let period = self.settings.max_poll_interval / ROLL_CALLS;

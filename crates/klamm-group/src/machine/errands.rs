@@ -58,6 +58,7 @@ impl Machine {
             Event::Lost(partitions) => partitions.first(),
             _ => None,
         });
+        let lost = lost.or(core.application.forfeited.as_ref());
         let entries = core.entries(|name, _| core.news(name));
         let order =
             lost.map_or(Ok(Order { entries, follows_marks: true }), |it| Err(not_owned(it)));
@@ -234,7 +235,7 @@ impl Errand {
     }
 }
 
-fn not_owned(partition: &TopicPartition) -> Error {
+pub(super) fn not_owned(partition: &TopicPartition) -> Error {
     let why = "cannot commit it, since it is not assigned to this consumer, or no longer";
     Error::new(ErrorKind::NotAssigned, why).about(partition)
 }

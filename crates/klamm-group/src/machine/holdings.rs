@@ -112,10 +112,6 @@ impl Core {
         })
     }
 
-    pub(super) fn is_delivering(&self) -> bool {
-        self.holdings.values().any(Holding::is_started)
-    }
-
     /// Gives up every partition at once, without a commit.
     pub(super) fn lose_all(&mut self, why: impl Display) {
         let started = self.holdings.iter().filter(|(_, holding)| holding.is_started());
@@ -139,6 +135,9 @@ impl Core {
 
     pub(super) fn release(&mut self, partitions: &[TopicPartition]) {
         for name in partitions {
+            if self.news(name).is_some() {
+                self.application.forfeited = Some(name.clone());
+            }
             self.source.remove(name);
             self.holdings.remove(name);
         }

@@ -126,7 +126,7 @@ impl Machine {
         core.coordinator.main_serial = core.serial();
         core.drop_join_line();
         self.flight = None;
-        self.membership.interrupt();
+        self.membership.interrupt(core);
     }
 
     fn request_offsets(&mut self, outbox: &mut Outbox) -> Result<Option<Flight>, LinkError> {

@@ -23,7 +23,7 @@ pub(super) trait Membership: Debug + Send {
     fn reply(&mut self, lane: Lane, frame: &[u8], core: &mut Core) -> Result<(), DecodeError>;
 
     /// The connections are gone, and the requests on them may or may not have been served.
-    fn interrupt(&mut self);
+    fn interrupt(&mut self, core: &Core);
 
     /// The partitions have been given up, though the coordinator has not said so.
     fn forfeit(&mut self, core: &mut Core);

@@ -6,7 +6,7 @@
 //! | Subject | File |
 //! |---|---|
 //! | The two protocols, behind one trait | `classic`, `modern`, `membership` |
-//! | Which partitions are held, and handing them over | `holdings`, `revocation` |
+//! | Which partitions are held, for how long, and handing them over | `holdings`, `lease`, `revocation` |
 //! | Writing and reading offsets, for the member and on request | `commits`, `lookups`, `errands` |
 //! | The coordinator and its connections | `coordinator`, `lines` |
 //! | The subscription and its metadata | `topics` |
@@ -19,6 +19,7 @@ mod commits;
 mod coordinator;
 mod errands;
 mod holdings;
+mod lease;
 mod lines;
 mod lookups;
 mod membership;
@@ -69,6 +70,8 @@ struct Core {
     revocation: Option<Revocation>,
     /// Until when the coordinator is sure to count this member in. Records flow only within it.
     lease: Option<Instant>,
+    /// No rebalance timeout that runs against the member has started before this.
+    settled_at: Instant,
     commits: Commits,
     lookup_gate: Gate,
     errands: Errands,
@@ -111,6 +114,7 @@ impl Machine {
             holdings: BTreeMap::new(),
             revocation: None,
             lease: None,
+            settled_at: now,
             commits: Commits::new(now),
             lookup_gate: Gate::default(),
             errands: Errands { queue: VecDeque::new(), gate: Gate::default() },
@@ -163,7 +167,9 @@ impl Machine {
     pub fn close(&mut self, now: Instant) {
         if self.core.life == Life::Open {
             self.advance(now);
-            self.core.life = Life::Closing(None);
+            let Core { application, settings, life, .. } = &mut self.core;
+            let forfeited = application.forfeited.as_ref().filter(|_| settings.auto_commit);
+            *life = Life::Closing(forfeited.map(errands::not_owned));
             self.input(now);
             self.advance(now);
         }

@@ -37,10 +37,12 @@ pub(super) struct Modern {
     names: BTreeMap<Uuid, Arc<str>>,
     /// What the coordinator has been told, and so need not be told again.
     told: Option<Told>,
+    /// When it was last told everything, which has it repeat the assignment.
+    told_all_at: Instant,
     /// Whether an assignment has come that the coordinator has had no answer to.
     owes_answer: bool,
     is_reconciled: bool,
-    flight: Option<(ApiVersion, Instant)>,
+    flight: Option<Beat>,
     gate: Gate,
 }
 
@@ -51,6 +53,14 @@ enum Phase {
     Joining(Instant),
     In(i32),
     Leaving(Instant),
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Beat {
+    version: ApiVersion,
+    sent_at: Instant,
+    /// Whether the member had seen every reply before it, and given up all that they asked for.
+    is_settled: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -68,6 +78,7 @@ impl Modern {
             assigned: ById::new(),
             names: BTreeMap::new(),
             told: None,
+            told_all_at: clock.now(),
             owes_answer: false,
             is_reconciled: false,
             flight: None,
@@ -135,12 +146,11 @@ impl Modern {
             .server_assignor(settings.remote_assignor.clone())
     }
 
-    fn accept(
-        &mut self,
-        response: ConsumerGroupHeartbeatResponse,
-        sent_at: Instant,
-        core: &mut Core,
-    ) {
+    fn is_assigned(&self, owned: &ById) -> bool {
+        owned.iter().all(|(id, owned)| self.assigned.get(id).is_some_and(|it| owned.is_subset(it)))
+    }
+
+    fn accept(&mut self, response: ConsumerGroupHeartbeatResponse, beat: Beat, core: &mut Core) {
         core.note_answer();
         self.phase = Phase::In(response.member_epoch);
         if let Some(id) = response.member_id.filter(|id| !id.is_empty()) {
@@ -149,8 +159,7 @@ impl Modern {
         let interval =
             Duration::from_millis(response.heartbeat_interval_ms.try_into().unwrap_or(0));
         let interval = interval.max(SHORTEST_INTERVAL);
-        self.gate.shut_until(later(sent_at, interval));
-        core.lease = Some(later(sent_at, core.settings.lease().max(2 * interval)));
+        self.gate.shut_until(later(beat.sent_at, interval));
         if let Some(assignment) = response.assignment {
             self.assigned.clear();
             for topic in
@@ -162,6 +171,8 @@ impl Modern {
             // New ids deserve a look of their own, whatever became of the old ones.
             core.topics.has_unknown_id = false;
         }
+        let owes_nothing = self.told.as_ref().is_some_and(|told| self.is_assigned(&told.owned));
+        core.renew_lease(beat.sent_at, beat.is_settled || owes_nothing, 2 * interval);
     }
 
     fn handle_error(&mut self, code: ErrorCode, detail: Option<&str>, core: &mut Core) {
@@ -253,24 +264,31 @@ impl Membership for Modern {
             let advice = "group.protocol=consumer needs Kafka 4.0; try group.protocol=classic";
             LinkError::new(LinkErrorKind::UnsupportedVersion, format_args!("{error}; {advice}"))
         })?;
+        let is_settled = self.told.is_some() && self.is_assigned(&state.owned);
+        // A heartbeat that was given up can still be served, and a change goes out in only one reply.
+        let now = core.clock.now();
+        if self.told.is_none() || now >= later(self.told_all_at, core.settings.lease()) {
+            (self.told, self.told_all_at) = (None, now);
+        }
         outbox.put(version, &self.heartbeat(epoch, &state, core))?;
         self.owes_answer &= !self.is_reconciled;
-        (self.told, self.flight) = (Some(state), Some((version, core.clock.now())));
+        self.flight = Some(Beat { version, sent_at: now, is_settled });
+        self.told = Some(state);
         Ok(Some(Duration::ZERO))
     }
 
     fn reply(&mut self, _: Lane, frame: &[u8], core: &mut Core) -> Result<(), DecodeError> {
-        let Some((version, sent_at)) = self.flight.take() else { return Ok(()) };
-        let (_, response) = decode_response::<Heartbeat>(frame, version)?;
+        let Some(beat) = self.flight.take() else { return Ok(()) };
+        let (_, response) = decode_response::<Heartbeat>(frame, beat.version)?;
         match (response.error_code, self.phase) {
             (ErrorCode::NONE, Phase::Leaving(_)) => self.enter(Phase::Out),
-            (ErrorCode::NONE, _) => self.accept(response, sent_at, core),
+            (ErrorCode::NONE, _) => self.accept(response, beat, core),
             (code, _) => self.handle_error(code, response.error_message.as_deref(), core),
         }
         Ok(())
     }
 
-    fn interrupt(&mut self) {
+    fn interrupt(&mut self, _: &Core) {
         (self.flight, self.told) = (None, None);
         self.gate.open();
     }

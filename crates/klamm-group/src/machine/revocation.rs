@@ -90,10 +90,11 @@ impl Core {
     }
 
     fn has_waited(&mut self, started_at: Instant, step: Step) -> bool {
-        // The coordinator's clock started up to a heartbeat before ours.
+        // The others' leases may end up to a heartbeat before ours.
         let timeout = self.settings.max_poll_interval;
         let margin = (self.settings.heartbeat_period() + RESERVE).min(timeout / 2);
-        if self.life != Life::Open || self.clock.elapsed(started_at, timeout - margin) {
+        let since = started_at.min(self.settled_at);
+        if self.life != Life::Open || self.clock.elapsed(since, timeout - margin) {
             return true;
         }
         let Step::AwaitingMarks(since) = step else { return false };

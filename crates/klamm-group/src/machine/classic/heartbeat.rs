@@ -77,12 +77,16 @@ impl Classic {
             _ if beat.kind == Kind::Leave => self.left(core),
             ErrorCode::NONE | ErrorCode::REBALANCE_IN_PROGRESS => {
                 core.note_answer();
-                core.lease = Some(later(beat.sent_at, core.settings.lease()));
+                let is_settled = code.is_ok() && beat.kind == Kind::Stable;
+                core.renew_lease(beat.sent_at, is_settled, Duration::ZERO);
+                self.renewed_at = Some(beat.sent_at);
                 self.beat_gate.shut_until(later(beat.sent_at, core.settings.heartbeat_period()));
                 self.must_rejoin |= !code.is_ok() && beat.kind == Kind::Stable;
             }
-            // The answer to its join is on its way, on the other connection.
+            // Either the answer to its join is on its way, on the other connection, or a new
+            // coordinator has taken the group back to the last generation that was synced.
             ErrorCode::ILLEGAL_GENERATION if matches!(self.phase, Phase::Joining) => {
+                self.generation = self.synced;
                 self.beat_gate.back_off(&mut core.clock);
             }
             _ => self.expel(code, core),

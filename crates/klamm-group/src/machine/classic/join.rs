@@ -28,18 +28,19 @@ impl Classic {
         if !self.join_gate.is_open(&mut core.clock) {
             return Ok(None);
         }
-        self.join_flight = match &self.phase {
+        let version = match &self.phase {
             Phase::Joining => self.put_join(core, outbox)?,
             Phase::Syncing(assignments) => {
                 Some(self.put_sync(assignments.clone(), core, outbox)?)
             }
             _ => None,
         };
-        Ok(self.join_flight.map(|_| core.settings.max_poll_interval))
+        self.join_flight = version.zip(Some(core.clock.now()));
+        Ok(version.map(|_| core.settings.max_poll_interval))
     }
 
     pub(super) fn handle_join(&mut self, frame: &[u8], core: &mut Core) -> Result<(), DecodeError> {
-        let Some(version) = self.join_flight.take() else { return Ok(()) };
+        let Some((version, sent_at)) = self.join_flight.take() else { return Ok(()) };
         let code = if let Phase::Joining = self.phase {
             let (_, response) = decode_response::<JoinGroupRequest>(frame, version)?;
             match response.error_code {
@@ -59,6 +60,7 @@ impl Classic {
             let (_, response) = decode_response::<SyncGroupRequest>(frame, version)?;
             if response.error_code.is_ok() {
                 self.synced(ConsumerProtocolAssignment::from_bytes(&response.assignment)?, core);
+                core.renew_lease(sent_at, true, Duration::ZERO);
                 return Ok(());
             }
             response.error_code
@@ -135,12 +137,13 @@ impl Classic {
 
     fn joined(&mut self, response: JoinGroupResponse, core: &mut Core) {
         core.note_answer();
-        // A static member that misses a rebalance stays in the group, but its partitions may not.
-        let skipped =
-            self.generation.is_some_and(|last| response.generation_id > last.saturating_add(1));
-        if skipped && core.settings.instance_id.is_some() {
-            core.lose_all("the group has rebalanced without this member");
+        // The time for SyncGroup starts with the generation, so after any heartbeat in the last.
+        if self.generation.is_some_and(|last| last != response.generation_id)
+            && let Some(renewed_at) = self.renewed_at.take()
+        {
+            core.renew_lease(renewed_at, true, Duration::ZERO);
         }
+        self.is_id_new |= self.member_id != response.member_id;
         (self.generation, self.must_rejoin) = (Some(response.generation_id), false);
         (self.member_id, self.protocol) =
             (response.member_id.clone(), response.protocol_name.clone());
@@ -163,7 +166,7 @@ impl Classic {
         // What it gives up goes to nobody until the next round.
         let gives_up = self.claimed.iter().any(|name| !self.target.contains_key(name));
         self.must_rejoin |= misfits || gives_up;
-        self.phase = Phase::Stable;
+        (self.phase, self.synced, self.is_id_new) = (Phase::Stable, self.generation, false);
         self.beat_gate.open();
         if misfits {
             self.join_gate.back_off(&mut core.clock)

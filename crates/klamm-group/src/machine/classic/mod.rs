@@ -28,7 +28,11 @@ use super::{Core, Lane};
 pub(super) struct Classic {
     phase: Phase,
     member_id: String,
+    /// Whether the id has not been through a SyncGroup, so that a new coordinator may not know it.
+    is_id_new: bool,
     generation: Option<i32>,
+    /// The last generation that gave the member an assignment.
+    synced: Option<i32>,
     /// Rises when the id or the generation changes, so that a late answer is known for one.
     round: u64,
     /// The name of the assignor that the group chose.
@@ -39,11 +43,13 @@ pub(super) struct Classic {
     target: Target,
     must_rejoin: bool,
     leadership: Option<Leadership>,
-    /// The version of the request in flight on the join lane.
-    join_flight: Option<ApiVersion>,
+    /// The version of the request in flight on the join lane, and when it was sent.
+    join_flight: Option<(ApiVersion, Instant)>,
     join_gate: Gate,
     beat: Option<Beat>,
     beat_gate: Gate,
+    /// When the last heartbeat that renewed the session was sent.
+    renewed_at: Option<Instant>,
 }
 
 #[derive(Debug, Default)]
@@ -91,7 +97,7 @@ impl Classic {
 
     /// Forgets the generation and all that came with it.
     fn reset(&mut self, phase: Phase, core: &mut Core) {
-        (self.phase, self.generation, self.join_flight) = (phase, None, None);
+        (self.phase, self.generation, self.synced, self.join_flight) = (phase, None, None, None);
         self.round += 1;
         self.target.clear();
         self.step_down(core);
@@ -151,8 +157,16 @@ impl Membership for Classic {
         }
     }
 
-    fn interrupt(&mut self) {
+    fn interrupt(&mut self, core: &Core) {
         (self.join_flight, self.beat) = (None, None);
+        // A new coordinator knows nothing of a generation that was never synced.
+        if self.needs_join_lane() {
+            self.phase = Phase::Joining;
+        }
+        // It would have the instance under its predecessor's id, and fence this one for good.
+        if std::mem::take(&mut self.is_id_new) && core.settings.instance_id.is_some() {
+            (self.member_id, self.generation) = (String::new(), None);
+        }
         self.beat_gate.open();
     }
 
