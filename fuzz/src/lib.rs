@@ -4,6 +4,7 @@
 
 pub mod compress;
 pub mod fetch;
+pub mod group;
 pub mod pool;
 pub mod protocol;
 pub mod records;

@@ -1,0 +1,44 @@
+//! The simulated clock, and the record of what has happened.
+
+use std::collections::BTreeMap;
+use std::fmt::Arguments;
+use std::time::Instant;
+
+/// How often each kind of thing happened.
+pub type Counts = BTreeMap<&'static str, u64>;
+
+pub(super) struct Journal {
+    pub(super) now: Instant,
+    pub(super) counts: Counts,
+    pub(super) prints: bool,
+    began: Instant,
+}
+
+/// Counts something of a kind. The details are worked out only for a trace.
+macro_rules! note {
+    ($journal:expr, $kind:expr, $($details:tt)*) => {{
+        *$journal.counts.entry($kind).or_default() += 1;
+        $crate::group::journal::trace!($journal, $kind, $($details)*)
+    }};
+}
+
+/// As `note`, for what is too common to be worth counting.
+macro_rules! trace {
+    ($journal:expr, $kind:expr, $($details:tt)*) => {
+        if $journal.prints {
+            $journal.print($kind, format_args!($($details)*));
+        }
+    };
+}
+pub(super) use {note, trace};
+
+impl Journal {
+    pub(super) fn new(prints: bool) -> Self {
+        let began = Instant::now();
+        Self { now: began, counts: Counts::new(), prints, began }
+    }
+
+    pub(super) fn print(&self, kind: &str, details: Arguments<'_>) {
+        println!("{:8.3} {kind}: {details}", (self.now - self.began).as_secs_f64());
+    }
+}
