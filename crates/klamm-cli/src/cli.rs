@@ -55,10 +55,17 @@ fn hide_stray_word(error: &mut clap::Error) {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
+    use clap::{CommandFactory, Parser};
 
     #[test]
     fn the_flags_do_not_clash() {
         super::Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn debug_shows_no_address_of_an_archive() {
+        let words = "klamm consume --from x://me:hunter2@a --endpoint x://me:hunter2@b";
+        let shown = format!("{:?}", super::Cli::parse_from(words.split(' ')));
+        assert!(shown.contains("ArchiveArgs") && !shown.contains("hunter2"), "{shown}");
     }
 }

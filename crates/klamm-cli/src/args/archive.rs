@@ -8,12 +8,11 @@ use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 use klamm::store::S3;
 use klamm::{Archive, ConsumerBuilder, ErrorKind, Properties};
-use tracing::subscriber::{NoSubscriber, with_default};
-use url::Url;
 
-use super::{ClientArgs, Origin};
+use super::{ClientArgs, Location, Origin};
 use crate::commands::CLOSE_PATIENCE;
 use crate::exit::Usage;
+use crate::log;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Archive")]
@@ -67,20 +66,16 @@ impl ArchiveArgs {
         Ok((builder, if has_both { Origin::Both } else { Origin::Archive }))
     }
 
-    /// No message repeats a URL, which may hold a password.
     fn archive(&self, from: &Path) -> Result<Archive> {
-        let text = from.to_string_lossy();
-        let path = match scheme(&text) {
-            None => from.to_owned(),
-            Some("s3") => {
+        let path = match Location::of(from)? {
+            Location::Path(path) => path,
+            Location::Url { scheme: "s3", text } => {
                 let store = S3::builder(text).environment();
                 let store = self.endpoint.iter().fold(store, |store, url| store.endpoint(url));
                 return Ok(Archive::store(store.build().map_err(klamm::Error::from)?));
             }
-            Some("file") => file_path(&text)
-                .ok_or_else(|| Usage("a file URL must have the form file:///path".into()))?,
-            Some(other) => bail!(Usage(format!(
-                "--from takes a path, file:///path or s3://bucket/prefix, but not {other}://; \
+            Location::Url { scheme, .. } => bail!(Usage(format!(
+                "--from takes a path, file:///path or s3://bucket/prefix, but not {scheme}://; \
                  name an S3-compatible server with --endpoint"
             ))),
         };
@@ -94,23 +89,12 @@ impl ArchiveArgs {
     }
 }
 
-fn scheme(text: &str) -> Option<&str> {
-    let is_scheme = |it: &&str| it.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c));
-    text.split_once("://").map(|(scheme, _)| scheme).filter(is_scheme)
-}
-
-fn file_path(text: &str) -> Option<PathBuf> {
-    let url = Url::parse(text).ok().filter(|url| url.query().or(url.fragment()).is_none())?;
-    url.to_file_path().ok()
-}
-
 /// Brokers and the mode can come from a file, under several names, so the library is asked: it
 /// refuses to start without the archive if that is all there is to read. Any other fault in the
 /// settings comes again when the run connects.
 async fn reads_brokers(properties: &Properties) -> Result<bool, klamm::Error> {
     // The notes on ignored properties have been printed once.
-    let builder =
-        with_default(NoSubscriber::new(), || ConsumerBuilder::from_properties(properties));
+    let builder = log::silently(|| ConsumerBuilder::from_properties(properties));
     match async { builder?.without_group().connect().await }.await {
         Ok(consumer) => consumer.close(CLOSE_PATIENCE).await.map(|()| true),
         Err(error) if error.kind() == ErrorKind::Settings => Ok(false),

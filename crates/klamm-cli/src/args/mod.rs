@@ -3,6 +3,7 @@
 mod archive;
 mod client;
 mod format;
+mod location;
 mod offset;
 mod plan;
 mod source;
@@ -11,5 +12,6 @@ mod wanted;
 pub(crate) use archive::ArchiveArgs;
 pub(crate) use client::ClientArgs;
 pub(crate) use format::FormatArgs;
+pub(crate) use location::Location;
 pub(crate) use plan::{Mode, Origin, Plan};
 pub(crate) use source::SourceArgs;

@@ -2,6 +2,7 @@
 
 mod consume;
 mod demo;
+mod inspect;
 mod lag;
 mod perf;
 
@@ -18,8 +19,10 @@ const COMMIT_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
-    /// Print the records of topics
+    /// Print the records of topics, from brokers, a folder or a store
     Consume(consume::Args),
+    /// List and verify the batches and indexes of log segments
+    Inspect(inspect::Args),
     /// Show how far consumer groups are behind
     Lag(lag::Args),
     /// Measure against your own cluster
@@ -35,6 +38,7 @@ impl Command {
     pub(crate) async fn run(self) -> Result<()> {
         match self {
             Self::Consume(args) => consume::run(args).await,
+            Self::Inspect(args) => inspect::run(&args),
             Self::Lag(args) => lag::run(args).await,
             Self::Perf(command) => command.run().await,
             Self::Demo(args) => demo::run(args).await,

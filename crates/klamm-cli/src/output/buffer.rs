@@ -56,7 +56,7 @@ impl Output {
     }
 
     #[inline]
-    pub(super) fn bytes(&mut self, bytes: &[u8]) -> Result<(), WriteError> {
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) -> Result<(), WriteError> {
         self.make_room(bytes.len())?;
         if bytes.len() > CAPACITY {
             return Ok(write(&mut self.stdout, &mut self.ledger, bytes)?);
@@ -66,7 +66,7 @@ impl Output {
     }
 
     #[inline]
-    pub(super) fn decimal(&mut self, number: impl itoa::Integer) -> Result<(), WriteError> {
+    pub(crate) fn decimal(&mut self, number: impl itoa::Integer) -> Result<(), WriteError> {
         self.bytes(itoa::Buffer::new().format(number).as_bytes())
     }
 

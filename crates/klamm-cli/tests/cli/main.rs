@@ -1,15 +1,21 @@
 //! The real binary against the embedded broker.
 
+#[cfg(unix)]
+mod archive;
 mod bad_input;
 mod demo;
 mod formats;
 #[cfg(unix)]
 mod group;
+#[cfg(unix)]
+mod inspect;
 mod lag;
 #[cfg(unix)]
 mod manners;
 mod perf;
 mod ranges;
+#[cfg(unix)]
+mod segments;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;

@@ -19,7 +19,8 @@ const EXAMPLES: &str = r"Examples:
   klamm consume -F client.properties -t orders -o 15m -f '%p@%o %k: %s\n'
   klamm consume --from /var/lib/kafka/orders-0               a partition's folder, with no broker
   klamm consume --from s3://tier/kafka -t orders --jsonl     a topic in tiered storage
-  klamm consume --from s3://tier/kafka -b kafka:9092 -t orders   and on into the live topic";
+  klamm consume --from s3://tier/kafka -t orders -b kafka:9092
+                                                             the same, and on into the live topic";
 
 #[derive(Debug, clap::Args)]
 #[command(args_override_self = true, after_help = EXAMPLES)]
