@@ -96,8 +96,8 @@ fn no_message_shows_a_secret() {
     let with_password = format!("http://me:hunter2@{}", server.address());
     one_line(from(&with_password, ""), 2, &["not http://", "--endpoint"]);
     one_line(from_s3(&server, "s3://me:hunter2@tier", ""), 2, &["s3://bucket/prefix"]);
-    let flags = format!("--endpoint {with_password}");
-    one_line(from_s3(&server, "s3://tier", &flags), 2, &["an endpoint must have the form"]);
+    let command = from_s3(&server, "s3://tier", "").arg("--endpoint").arg(&with_password);
+    one_line(command, 2, &["an endpoint must have the form"]);
 
     let run = from_s3(&server, "s3://tier", "-vv").env("AWS_SESSION_TOKEN", "hunter2").run();
     assert_eq!(run.code, Some(0), "{}", run.stderr);

@@ -19,10 +19,14 @@ fn from(path: impl AsRef<Path>, flags: &str) -> Klamm {
     klamm(&format!("consume {flags} --from")).arg(path.as_ref())
 }
 
-/// The one way to name a bucket here. Without keys and an endpoint, a run would go to a cloud.
 fn from_s3(server: &S3Mock, url: &str, flags: &str) -> Klamm {
+    on_s3(&format!("consume {flags}"), server, url)
+}
+
+/// The one way to name a bucket here. Without keys and an endpoint, a run would go to a cloud.
+fn on_s3(command: &str, server: &S3Mock, url: &str) -> Klamm {
     let inherited = env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("AWS_"));
-    let command = from(url, &format!("--endpoint {} {flags}", server.endpoint()));
+    let command = klamm(&format!("{command} --endpoint {} --from {url}", server.endpoint()));
     inherited
         .fold(command, |command, (name, _)| command.env(name, ""))
         .env("AWS_ACCESS_KEY_ID", S3_KEY_ID)
