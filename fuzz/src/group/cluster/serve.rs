@@ -155,6 +155,9 @@ impl World {
         if key == ApiKey::OFFSET_FETCH && group.and(partitions).is_err() {
             note!(self.journal, "lookup failed", "member {}", route.process);
         }
+        if group.and(partitions).is_err() {
+            self.count_refusal(route.process);
+        }
         Door { group, partitions }
     }
 

@@ -152,6 +152,13 @@ impl World {
         allowance.1 -= 1;
     }
 
+    /// Over a slow line, retries without a pause would stay within the allowance.
+    pub(super) fn count_refusal(&mut self, id: usize) {
+        if self.oracle.members.contains_key(&id) {
+            (0..2).for_each(|_| self.count_request(id));
+        }
+    }
+
     pub(super) fn allow_request(&mut self, id: usize) {
         self.oracle.member(id).allowance.1 += 1;
     }
