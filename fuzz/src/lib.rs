@@ -3,6 +3,7 @@
 //! They live in a library so that `cargo test` can replay `seeds/` on stable Rust.
 
 pub mod compress;
+mod dice;
 pub mod fetch;
 pub mod group;
 pub mod pool;

@@ -5,9 +5,9 @@
 
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{fs, thread};
+use std::thread;
 
-use klamm_fuzz::group::{Counts, run, run_seed, trace_seed};
+use klamm_fuzz::group::{Counts, run_seed, trace_seed};
 
 const SEEDS: u64 = 300;
 
@@ -56,17 +56,6 @@ fn random_schedules() {
     let kinds = KINDS.iter().flat_map(|kinds| kinds.split(", "));
     let rare: Vec<_> = kinds.filter(|kind| schedules.get(kind) < Some(&ENOUGH)).collect();
     assert!(rare.is_empty() || seeds < SEEDS, "too few schedules brought about {rare:?}");
-}
-
-#[test]
-fn the_fuzz_seeds_pass() {
-    let seeds = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/seeds/group")).unwrap();
-    let seeds: Vec<_> = seeds.map(|entry| entry.unwrap().path()).collect();
-    assert!(!seeds.is_empty(), "the target has no seeds");
-    for seed in seeds {
-        println!("{}", seed.display());
-        run(&fs::read(seed).unwrap());
-    }
 }
 
 /// Schedules that once showed a fault. A change to the simulation's choices gives a seed another

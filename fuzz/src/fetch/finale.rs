@@ -5,9 +5,9 @@ use std::time::Duration;
 use klamm_fetch::Stop;
 
 use super::cluster::Slot;
-use super::dice::Dice;
 use super::journal::note;
 use super::world::Simulation;
+use crate::dice::Dice;
 
 /// It covers the ten slow rounds of metadata that it takes to believe an older state, twice over.
 const SETTLES_WITHIN: Duration = Duration::from_secs(60);

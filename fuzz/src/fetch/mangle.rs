@@ -1,6 +1,6 @@
 //! Damage to replies on their way to the client.
 
-use super::dice::Dice;
+use crate::dice::Dice;
 
 /// What happens to one reply.
 #[derive(Debug)]

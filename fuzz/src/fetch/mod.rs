@@ -9,7 +9,6 @@
 //! | `finale` | Ends the faults, and checks that everything then arrives in time |
 
 mod cluster;
-mod dice;
 mod driver;
 mod finale;
 mod journal;
@@ -21,9 +20,9 @@ mod world;
 
 use std::collections::BTreeSet;
 
-use self::dice::Dice;
 use self::journal::Journal;
 use self::world::play;
+use crate::dice::Dice;
 
 /// Runs the schedule that `data` spells out. If its first byte is odd, replies get mangled too.
 pub fn run(data: &[u8]) {

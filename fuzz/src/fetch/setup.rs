@@ -6,7 +6,7 @@ use klamm_fetch::{IsolationLevel, ResetPolicy, Settings};
 use klamm_protocol::api_versions::{ApiVersionsResponse, SupportedApi};
 use klamm_protocol::{ApiKey, ApiVersion};
 
-use super::dice::Dice;
+use crate::dice::Dice;
 
 /// A batch that inflates to more is refused.
 pub(super) const MAX_INFLATED_BYTES: usize = 1 << 20;

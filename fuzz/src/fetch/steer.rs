@@ -5,10 +5,10 @@ use std::time::Duration;
 use klamm_fetch::{Assignment, Error, ErrorKind, Event, Offset, ResetPolicy, Start, Stop};
 
 use super::cluster::{Slot, TOPICS};
-use super::dice::Dice;
 use super::driver::Reading;
 use super::journal::note;
 use super::world::{Simulation, World};
+use crate::dice::Dice;
 
 impl Simulation {
     pub(super) fn steer(&mut self, plan: &mut Dice) {

@@ -8,12 +8,12 @@ use klamm_fetch::Chunk;
 use klamm_fetch::machine::{Fetcher, Reader};
 
 use super::cluster::{Cluster, Trick};
-use super::dice::Dice;
 use super::driver::{Link, Reading, Refresher, Task};
 use super::journal::{Journal, note};
 use super::mangle::Mangle;
 use super::oracle::Oracle;
 use super::setup::Setup;
+use crate::dice::Dice;
 
 /// More steps than this with the clock standing still are a loop.
 const MAX_STEPS_AT_ONCE: usize = 5000;

@@ -10,9 +10,6 @@
 //! | `finale` | Ends the faults, and checks that the group then settles and closes in time |
 
 mod cluster;
-#[allow(clippy::duplicate_mod)]
-#[path = "../fetch/dice.rs"]
-mod dice;
 mod finale;
 mod journal;
 mod network;
@@ -22,10 +19,10 @@ mod schedule;
 mod setup;
 mod world;
 
-use self::dice::Dice;
 pub use self::journal::Counts;
 use self::journal::Journal;
 use self::schedule::play;
+use crate::dice::Dice;
 
 /// Runs the schedule that `data` spells out.
 pub fn run(data: &[u8]) {

@@ -7,7 +7,7 @@ use klamm_group::{Assignor, GroupProtocol, Settings};
 use klamm_protocol::api_versions::{ApiVersionsResponse, SupportedApi};
 use klamm_protocol::{ApiKey, ApiVersion};
 
-use super::dice::Dice;
+use crate::dice::Dice;
 
 pub(super) const GROUP: &str = "billing";
 pub(super) const SESSION: Duration = Duration::from_secs(6);

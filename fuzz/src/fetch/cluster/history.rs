@@ -1,7 +1,7 @@
 //! What befalls the cluster.
 
 use super::{Cluster, Log, Slot};
-use crate::fetch::dice::Dice;
+use crate::dice::Dice;
 use crate::fetch::journal::{Journal, note};
 
 const MAX_PARTITIONS: usize = 8;

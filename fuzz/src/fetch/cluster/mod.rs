@@ -25,8 +25,8 @@ pub(super) use self::log::Log;
 use self::session::Session;
 pub(super) use self::trick::Trick;
 use self::trick::Tricks;
-use super::dice::Dice;
 use super::setup::Setup;
+use crate::dice::Dice;
 
 pub(super) const TOPICS: [&str; 3] = ["a", "b", "c"];
 

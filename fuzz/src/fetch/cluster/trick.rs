@@ -6,7 +6,7 @@ use klamm_cluster::ErrorKind;
 use klamm_protocol::ErrorCode;
 
 use super::{Cluster, Slot};
-use crate::fetch::dice::Dice;
+use crate::dice::Dice;
 use crate::fetch::journal::{Journal, note};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

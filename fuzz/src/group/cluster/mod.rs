@@ -13,9 +13,9 @@ use klamm_testkit::coordinator::{Coordinator, Settings, Ticket};
 
 pub(super) use self::logs::{Entry, Logs, Slot, TOPICS, Wish};
 use self::modern::Modern;
-use super::dice::Dice;
 use super::network::Route;
 use super::setup::{GROUP, Release, Setup};
+use crate::dice::Dice;
 
 pub(super) struct Cluster {
     pub(super) logs: Logs,

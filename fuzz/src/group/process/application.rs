@@ -7,8 +7,8 @@ use klamm_group::{ErrorKind, Event, Settings};
 
 use super::calls::Pending;
 use super::{Chunk, Process, earlier};
+use crate::dice::Dice;
 use crate::group::cluster::{Slot, Wish};
-use crate::group::dice::Dice;
 use crate::group::journal::{note, trace};
 use crate::group::setup::{REQUEST_TIMEOUT, SESSION};
 use crate::group::world::World;

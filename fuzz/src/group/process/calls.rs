@@ -10,8 +10,8 @@ use tokio::sync::oneshot::error::TryRecvError;
 
 use super::Process;
 use super::application::State;
+use crate::dice::Dice;
 use crate::group::cluster::Slot;
-use crate::group::dice::Dice;
 use crate::group::journal::note;
 use crate::group::setup::REQUEST_TIMEOUT;
 use crate::group::world::World;

@@ -3,31 +3,31 @@
 use std::time::Duration;
 
 /// Takes each choice from a fuzzer's bytes while there are any, and from a generator after that.
-pub(super) struct Dice {
+pub(crate) struct Dice {
     /// The last byte is the next.
     bytes: Option<Vec<u8>>,
     random: fastrand::Rng,
 }
 
 impl Dice {
-    pub(super) fn from_seed(seed: u64) -> Self {
+    pub(crate) fn from_seed(seed: u64) -> Self {
         Self { bytes: None, random: fastrand::Rng::with_seed(seed) }
     }
 
-    pub(super) fn from_bytes(bytes: &[u8]) -> Self {
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
         Self { bytes: Some(bytes.iter().rev().copied().collect()), ..Self::from_seed(0) }
     }
 
     /// Dice for the many small choices, which would otherwise shift the meaning of every later byte.
-    pub(super) fn fork(&mut self) -> Self {
+    pub(crate) fn fork(&mut self) -> Self {
         Self::from_seed(self.random.u64(..) ^ self.below(256) as u64)
     }
 
-    pub(super) fn is_spent(&self) -> bool {
+    pub(crate) fn is_spent(&self) -> bool {
         self.bytes.as_ref().is_some_and(Vec::is_empty)
     }
 
-    pub(super) fn below(&mut self, bound: usize) -> usize {
+    pub(crate) fn below(&mut self, bound: usize) -> usize {
         match self.bytes.as_mut().and_then(Vec::pop) {
             Some(byte) if bound <= 256 => usize::from(byte) % bound,
             Some(byte) => usize::from(byte) * bound / 256,
@@ -36,19 +36,19 @@ impl Dice {
     }
 
     /// Any number from `low` to `high`, both included.
-    pub(super) fn between(&mut self, low: i64, high: i64) -> i64 {
+    pub(crate) fn between(&mut self, low: i64, high: i64) -> i64 {
         low + self.below((high - low + 1) as usize) as i64
     }
 
-    pub(super) fn one_in(&mut self, odds: usize) -> bool {
+    pub(crate) fn one_in(&mut self, odds: usize) -> bool {
         self.below(odds) == odds - 1
     }
 
-    pub(super) fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+    pub(crate) fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())]
     }
 
-    pub(super) fn millis(&mut self, options: &[u64]) -> Duration {
+    pub(crate) fn millis(&mut self, options: &[u64]) -> Duration {
         Duration::from_millis(self.pick(options))
     }
 }
