@@ -19,7 +19,9 @@ pub struct Progress {
     end: Option<Checkpoint>,
     /// Where the last chunk ended.
     tail: Option<Offset>,
+    log_since: Generation,
     ever_marked: bool,
+    awaits_mark: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +38,15 @@ impl Progress {
     /// Starts a new tenure, with no position yet.
     pub fn new() -> Self {
         let gaps = VecDeque::with_capacity(4);
-        Self { tenure: Tenure::next(), gaps, end: None, tail: None, ever_marked: false }
+        Self {
+            tenure: Tenure::next(),
+            gaps,
+            end: None,
+            tail: None,
+            log_since: Generation::default(),
+            ever_marked: false,
+            awaits_mark: false,
+        }
     }
 
     /// The tenure that its chunks' positions carry.
@@ -46,12 +56,28 @@ impl Progress {
 
     /// The point before which everything is done, once there is a position.
     pub fn checkpoint(&self) -> Option<Checkpoint> {
-        self.gaps.front().map(|gap| gap.start).or(self.end)
+        let checkpoint = self.gaps.front().map(|gap| gap.start).or(self.end);
+        checkpoint.filter(|_| self.ever_marked || !self.awaits_mark)
     }
 
     /// Whether everything that was delivered is done.
     pub fn is_settled(&self) -> bool {
         self.gaps.is_empty()
+    }
+
+    /// Gives no checkpoint before the first mark, for a start that says nothing of what is done.
+    pub fn await_mark(&mut self) {
+        self.awaits_mark = true;
+    }
+
+    /// Whether the position is from this tenure, and from the log as it is now.
+    pub fn vouches_for(&self, position: Position) -> bool {
+        position.tenure == self.tenure && position.generation >= self.log_since
+    }
+
+    /// What was delivered before `generation` may not be in the log any more.
+    pub fn disown_before(&mut self, generation: Generation) {
+        self.log_since = generation;
     }
 
     /// Whether there are [`MAX_GAPS`](Self::MAX_GAPS) unmarked stretches.
@@ -117,6 +143,21 @@ impl Progress {
             }
         }
         true
+    }
+
+    /// Marks everything before `next` that was delivered in `generation` or earlier.
+    pub fn mark_before(&mut self, next: Checkpoint, generation: Generation) {
+        self.ever_marked = true;
+        while let Some(gap) = self.gaps.front_mut()
+            && gap.generation <= generation
+            && gap.start.offset() < next.offset()
+        {
+            if next.offset() < gap.end {
+                gap.start = next;
+            } else {
+                self.gaps.pop_front();
+            }
+        }
     }
 
     fn open(&mut self, position: &mut Position) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use klamm_chunk::{Offset, Position, TopicPartition};
+use klamm_chunk::{Checkpoint, Generation, Offset, Position, TopicPartition};
 
 use crate::driver::{Shared, now};
 use crate::{Error, PartitionStatus, Start, Stats, Stop};
@@ -41,7 +41,17 @@ impl Control {
         self.0.lock().mark_done(position)
     }
 
-    /// The partition of a position, unless that is from an earlier assignment.
+    /// Marks all the partition's records before `next` that came in `generation` or earlier.
+    pub fn mark_before(
+        &self,
+        partition: &TopicPartition,
+        next: Checkpoint,
+        generation: Generation,
+    ) {
+        self.0.lock().mark_before(partition, next, generation);
+    }
+
+    /// The partition of a position, unless that is from an earlier assignment or from before a reset.
     pub fn partition_of(&self, position: Position) -> Option<TopicPartition> {
         self.0.lock().partition_of(position)
     }
@@ -57,7 +67,8 @@ impl Control {
         self.0.lock().add(partition, start, stop, now())
     }
 
-    /// Ends a partition's delivery and its stream for good, but goes on taking its marks.
+    /// Ends a partition's delivery and its stream for good, but goes on taking its marks. A seek
+    /// then changes nothing.
     pub fn retire(&self, partition: &TopicPartition) -> Result<(), Error> {
         self.0.lock().retire(partition)
     }

@@ -39,7 +39,8 @@ pub struct PartitionStatus {
     pub position: Option<Offset>,
     /// The run that the position belongs to.
     pub generation: Generation,
-    /// The point before which every record is marked as done: as far as a commit may go.
+    /// The point before which every record is marked as done: as far as a commit may go. A partition
+    /// that was assigned with a [`start`](crate::Assignment::start) has none before its first mark.
     pub done: Option<Checkpoint>,
     /// Whether any delivered record is not marked as done.
     pub has_unmarked: bool,

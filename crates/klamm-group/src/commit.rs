@@ -23,7 +23,7 @@ impl Commit {
     }
 
     /// Commits everything up to the end of a position, marked or not. It is refused if the position is
-    /// from an earlier ownership of its partition.
+    /// from an earlier ownership of its partition, or from before a reset.
     pub fn after(position: Position) -> Self {
         Self { target: Target::After(position), metadata: String::new() }
     }

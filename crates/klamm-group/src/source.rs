@@ -18,7 +18,17 @@ pub trait Source: Send + 'static {
     /// How far a partition is done, once it has a position.
     fn standing(&self, partition: &TopicPartition) -> Option<Standing>;
 
-    /// The partition of a position, unless that is from an earlier ownership.
+    /// The application has committed `next` itself, so what came before it in `generation` or earlier
+    /// needs no mark. Without this, a revocation waits for those marks.
+    fn mark_before(
+        &mut self,
+        _partition: &TopicPartition,
+        _next: Checkpoint,
+        _generation: Generation,
+    ) {
+    }
+
+    /// The partition of a position, unless that is from an earlier ownership or from before a reset.
     fn partition_of(&self, position: Position) -> Option<TopicPartition>;
 
     /// Every partition that it has. Without a subscription, the member commits for these.

@@ -31,10 +31,11 @@ async fn totals() -> Result<BTreeMap<String, u64>, Box<dyn Error>> {
     let builder = builder.reset_policy(ResetPolicy::Earliest).stop_subscribed_at(sandbox.stop);
     let (mut consumer, mut totals) = (builder.connect().await?, BTreeMap::<String, u64>::new());
 
+    let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
     loop {
         let chunk = tokio::select! {
             chunk = consumer.next() => chunk?,
-            _ = tokio::signal::ctrl_c() => None,
+            _ = &mut interrupt => None,
         };
         let Some(chunk) = chunk else { break };
         for record in &chunk {

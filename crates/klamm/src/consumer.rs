@@ -119,7 +119,8 @@ impl Consumer {
     /// Adds topics or partitions to what is read. One that is assigned already starts anew.
     ///
     /// With a group, those without a start begin at their committed offsets and marks are committed,
-    /// though the consumer does not join. It must not be subscribed.
+    /// though the consumer does not join. Those with a start commit nothing before their first mark. The
+    /// consumer must not be subscribed.
     ///
     /// It asks the cluster first, and fails if a topic or partition does not exist or no broker
     /// answers. Cancel safe: either all are assigned or none is.
@@ -209,6 +210,7 @@ impl Consumer {
 
     /// Commits what is marked by now, leaves the group and takes leave of the brokers, all within
     /// `patience`. It fails only if that commit does. It waits for no marks, so join workers first.
+    /// With `enable.auto.commit=false` it commits nothing.
     ///
     /// Cancel safe: cancelling it is the same as dropping the consumer.
     pub async fn close(self, patience: Duration) -> Result<(), Error> {

@@ -53,7 +53,8 @@ impl Control {
     /// Moves a partition, and drops what it had queued or in flight, and any error that it had.
     ///
     /// An end or a time is looked up in the background. A paused partition stays paused. Commits
-    /// follow the seek, but not past records from before it that are still unmarked.
+    /// follow the seek, but not past records before its target that are still unmarked. A partition
+    /// that is being revoked stays where it is.
     pub fn seek(&self, partition: &TopicPartition, start: impl Into<Start>) -> Result<(), Error> {
         Ok(self.fetch.seek(partition, start)?)
     }

@@ -2,7 +2,7 @@
 
 use klamm_group::{Source, Standing};
 
-use crate::{Checkpoint, Position, Start, Stop, TopicPartition};
+use crate::{Checkpoint, Generation, Position, Start, Stop, TopicPartition};
 
 /// Its calls fail only once the client is closed or the partition is gone, when they have no work.
 pub(crate) struct Fetching {
@@ -26,6 +26,15 @@ impl Source for Fetching {
     fn standing(&self, partition: &TopicPartition) -> Option<Standing> {
         let status = self.control.status(partition)?;
         Some(Standing::new(status.done?, status.generation, status.has_unmarked))
+    }
+
+    fn mark_before(
+        &mut self,
+        partition: &TopicPartition,
+        next: Checkpoint,
+        generation: Generation,
+    ) {
+        self.control.mark_before(partition, next, generation);
     }
 
     fn partition_of(&self, position: Position) -> Option<TopicPartition> {

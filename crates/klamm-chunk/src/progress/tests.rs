@@ -88,6 +88,18 @@ fn after_a_seek_back_an_old_mark_does_not_cover_what_is_delivered_again() {
 }
 
 #[test]
+fn marking_up_to_an_offset_spares_what_a_later_seek_has_delivered() {
+    let mut progress = started_at(0);
+    deliver(&mut progress, 1, 0..20, 1);
+    progress.mark_before(Offset(5).into(), Generation(1));
+    assert_eq!(done(&progress), (5, None));
+    progress.restart(Offset(10).into());
+    deliver(&mut progress, 2, 10..20, 1);
+    progress.mark_before(Offset(20).into(), Generation(1));
+    assert_eq!(done(&progress).0, 10);
+}
+
+#[test]
 fn marks_behind_one_gap_take_no_room_and_many_gaps_fill_it() {
     let mut progress = started_at(0);
     deliver(&mut progress, 1, 0..1, 1);

@@ -1,18 +1,47 @@
 //! Marks on delivered records, and the end of a partition that waits only for them.
 
-use klamm_chunk::{Position, Progress, TopicPartition};
+use klamm_chunk::{Checkpoint, Generation, Offset, Position, Progress, TopicPartition};
 
 use super::Fetcher;
 use super::partition::{Partition, Phase};
+use super::topics::Key;
 use crate::{Error, ErrorKind};
 
 impl Fetcher {
     /// Returns whether the position is from a present assignment.
     pub fn mark_done(&mut self, position: Position) -> bool {
-        let Some(&key) = self.tenures.get(&position.tenure()) else { return false };
+        let key = self.tenures.get(&position.tenure()).copied();
+        key.is_some_and(|key| self.mark(key, |progress| _ = progress.mark(position)))
+    }
+
+    /// Marks all that came before `next` in `generation` or earlier.
+    pub fn mark_before(&mut self, name: &TopicPartition, next: Checkpoint, generation: Generation) {
+        if let Some(key) = self.topics.key(name) {
+            self.mark(key, |progress| progress.mark_before(next, generation));
+        }
+    }
+
+    /// The partition of a position, if that is from a present assignment and not from before a reset.
+    pub fn partition_of(&self, position: Position) -> Option<TopicPartition> {
+        let partition = self.partitions.get(self.tenures.get(&position.tenure())?)?;
+        partition.progress.vouches_for(position).then(|| partition.name.clone())
+    }
+
+    /// Ends a partition's delivery for good. Its marks still count until it is unassigned.
+    pub fn retire(&mut self, name: &TopicPartition) -> Result<(), Error> {
+        let (key, partition) = self.assigned(name)?;
+        // A start that is still being looked up leaves no position.
+        partition.delivered = partition.position().unwrap_or(Offset::NONE);
+        (partition.phase, partition.notice, partition.retired) = (Phase::Finished, None, true);
+        self.partitions.entry(key).and_modify(|partition| partition.rewind(&mut self.context));
+        self.touch(key);
+        Ok(())
+    }
+
+    fn mark(&mut self, key: Key, mark: impl FnOnce(&mut Progress)) -> bool {
         let Some(partition) = self.partitions.get_mut(&key) else { return false };
         let was_full = partition.progress.is_full();
-        partition.progress.mark(position);
+        mark(&mut partition.progress);
         if was_full && !partition.progress.is_full() {
             partition.notice.take_if(|notice| {
                 notice.as_ref().is_err_and(|error| error.kind() == ErrorKind::TooManyGaps)
@@ -20,22 +49,6 @@ impl Fetcher {
             self.touch(key);
         }
         true
-    }
-
-    /// The partition of a position, if that is from a present assignment.
-    pub fn partition_of(&self, position: Position) -> Option<TopicPartition> {
-        Some(self.partitions.get(self.tenures.get(&position.tenure())?)?.name.clone())
-    }
-
-    /// Ends a partition's delivery for good. Its marks still count until it is unassigned.
-    pub fn retire(&mut self, name: &TopicPartition) -> Result<(), Error> {
-        let (key, partition) = self.assigned(name)?;
-        // A start that is still being looked up leaves no position.
-        partition.delivered = partition.position().unwrap_or(klamm_chunk::Offset::NONE);
-        (partition.phase, partition.notice, partition.retired) = (Phase::Finished, None, true);
-        self.partitions.entry(key).and_modify(|partition| partition.rewind(&mut self.context));
-        self.touch(key);
-        Ok(())
     }
 }
 

@@ -83,8 +83,7 @@ impl Fetcher {
     pub fn seek(&mut self, name: &TopicPartition, start: Start) -> Result<(), Error> {
         let (start, (key, partition)) = (checked(start)?, self.assigned(name)?);
         if partition.retired {
-            let cause = "it is being given up";
-            return Err(Error::in_partition(ErrorKind::NotAssigned, name, None, cause));
+            return Ok(());
         }
         self.partitions.entry(key).and_modify(|partition| {
             partition.seek(start, &mut self.context);
@@ -189,7 +188,11 @@ impl Fetcher {
                 self.topics.follow(topic, next.filter(|_| assignment.stop == Stop::Never));
             }
             for (partition, start) in partitions {
-                self.start(topic.with(partition), Some(start), assignment.stop);
+                let key = topic.with(partition);
+                self.start(key, Some(start), assignment.stop);
+                if assignment.start.is_some() {
+                    self.partitions.entry(key).and_modify(|it| it.progress.await_mark());
+                }
             }
         }
     }

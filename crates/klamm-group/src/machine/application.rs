@@ -73,6 +73,8 @@ impl Machine {
         core.changed |= std::mem::take(&mut application.roused);
         core.changed |=
             application.hindrance.take_if(|it| matches!(it, Hindrance::Stalled)).is_some();
+        core.changed |= core.commits.added_at.is_none();
+        core.commits.added_at.get_or_insert(now);
         if let Some(event) = application.events.pop_front() {
             application.forfeited.take_if(|_| application.events.is_empty());
             return Some(Ok(event));

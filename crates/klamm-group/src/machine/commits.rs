@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use klamm_chunk::{LeaderEpoch, TopicPartition};
+use klamm_chunk::{Generation, LeaderEpoch, TopicPartition};
 use klamm_cluster::{Error as LinkError, Outbox};
 use klamm_protocol::offset_commit::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
@@ -25,12 +25,17 @@ const REFRESH_AFTER: Duration = Duration::from_secs(300);
 /// How often to look for the first position of a partition that has no commit. Until that is stored,
 /// a crash would have the next owner apply the reset policy again, and skip what came in between.
 const FIRST_COMMIT_POLL: Duration = Duration::from_millis(50);
+/// After this long, a first position is left to the ordinary rounds.
+const FIRST_COMMIT_WATCH: Duration = Duration::from_secs(10);
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Debug)]
 pub(super) struct Commits {
     /// When the last round of background commits was completed.
     round_at: Instant,
+    /// When partitions were last added. It is `None` while the application has not come back from
+    /// hearing of them: it may yet seek, so where they stand is no first position.
+    pub(super) added_at: Option<Instant>,
     gate: Gate,
 }
 
@@ -56,11 +61,13 @@ pub(super) struct Entry {
     pub(super) committed: Committed,
     /// The serial of the holding that it was made in, if there was one.
     pub(super) holding: Option<u64>,
+    /// For an explicit commit, the run of the partition that it was made in.
+    pub(super) run: Option<Generation>,
 }
 
 impl Commits {
     pub(super) fn new(now: Instant) -> Self {
-        Self { round_at: now, gate: Gate::default() }
+        Self { round_at: now, added_at: Some(now), gate: Gate::default() }
     }
 }
 
@@ -75,17 +82,22 @@ impl Machine {
             return Ok(None);
         }
         let interval = core.settings.commit_interval.max(SHORTEST_INTERVAL);
+        let added_at = core.commits.added_at;
         if core.clock.elapsed(core.commits.round_at, interval) {
             core.report_stalls();
-            let entries =
-                core.entries(|name, holding| core.news(name).or(core.refresh(name, holding)));
+            let entries = core.entries(|name, holding| {
+                let is_placed = holding.stored.is_some() || added_at.is_some();
+                core.news(name).filter(|_| is_placed).or(core.refresh(name, holding))
+            });
             if !entries.is_empty() {
                 return self.send_commit(entries, Purpose::Round, outbox);
             }
             core.commits.round_at = core.clock.now();
             core.clock.elapsed(core.commits.round_at, interval);
         }
-        let lacks_first = |it: &Holding| it.stage == Stage::Flowing && it.stored.is_none();
+        let is_watching = added_at.is_some_and(|at| core.clock.now() < at + FIRST_COMMIT_WATCH);
+        let lacks_first =
+            |it: &Holding| is_watching && it.stage == Stage::Flowing && it.stored.is_none();
         let needs_last = |it: &Holding| it.stage == Stage::Draining && core.is_last_commit_due();
         let entries = core.entries(|name, holding| {
             let is_urgent = !holding.refused && (lacks_first(holding) || needs_last(holding));
@@ -210,7 +222,8 @@ impl Core {
         pick: impl Fn(&TopicPartition, &Holding) -> Option<Committed>,
     ) -> BTreeMap<TopicPartition, Entry> {
         let entry = |(name, holding): (&TopicPartition, &Holding)| {
-            let entry = Entry { committed: pick(name, holding)?, holding: Some(holding.serial) };
+            let entry =
+                Entry { committed: pick(name, holding)?, holding: Some(holding.serial), run: None };
             Some((name.clone(), entry))
         };
         self.holdings.iter().filter_map(entry).collect()
@@ -222,7 +235,7 @@ impl Core {
         (is_due && self.source.standing(name).is_some()).then(|| stored.clone())
     }
 
-    fn report_stalls(&mut self) {
+    pub(super) fn report_stalls(&mut self) {
         let now = self.clock.now();
         for (name, holding) in self.holdings.iter_mut().filter(|(_, it)| it.stage == Stage::Flowing)
         {

@@ -52,6 +52,7 @@ impl Machine {
     /// Commits what is marked by now, at least.
     pub fn commit_marks(&mut self, now: Instant) -> Receiver<Result<(), Error>> {
         self.step(now);
+        self.core.report_stalls();
         let core = &self.core;
         // The application has not heard yet that some of its marks can no longer be committed.
         let lost = core.application.events.iter().find_map(|event| match event {
@@ -106,12 +107,16 @@ impl Machine {
     }
 
     fn entry(&self, Commit { target, metadata }: Commit) -> Result<(TopicPartition, Entry), Error> {
-        let (name, checkpoint) = match target {
-            Target::At(name, checkpoint) => (name, checkpoint),
+        let (name, checkpoint, run) = match target {
+            Target::At(name, checkpoint) => {
+                let run = self.core.source.standing(&name).map(|standing| standing.generation);
+                (name, checkpoint, run)
+            }
             Target::After(position) => {
-                let why = "the position is from an earlier ownership of its partition";
+                let why = "the position is from an earlier ownership of its partition, or from before a reset";
                 let name = self.core.source.partition_of(position);
-                (name.ok_or_else(|| Error::new(ErrorKind::NotAssigned, why))?, position.into())
+                let name = name.ok_or_else(|| Error::new(ErrorKind::NotAssigned, why))?;
+                (name, position.into(), Some(position.generation()))
             }
         };
         let holding = self.core.holdings.get(&name).filter(|holding| holding.is_started());
@@ -124,7 +129,7 @@ impl Machine {
             return invalid("a commit's metadata cannot be longer than 32,767 bytes");
         }
         let holding = holding.map(|holding| holding.serial);
-        Ok((name, Entry { committed: Committed { checkpoint, metadata }, holding }))
+        Ok((name, Entry { committed: Committed { checkpoint, metadata }, holding, run }))
     }
 
     fn order(&mut self, order: Result<Order, Error>, now: Instant) -> Receiver<Result<(), Error>> {
@@ -183,12 +188,12 @@ impl Core {
 
     pub(super) fn finish_commit_errand(&mut self, serial: u64, refusal: Option<Error>) {
         let Some(Task::Commit(order, sender)) = self.take_errand(serial) else { return };
-        for (name, entry) in order.entries.iter().filter(|_| !order.follows_marks) {
-            let run = self.source.standing(name).map(|standing| standing.generation);
-            if let Some(holding) = self.holdings.get_mut(name)
+        for (name, entry) in &order.entries {
+            if let (Some(holding), Some(run)) = (self.holdings.get_mut(name), entry.run)
                 && holding.stored.as_ref().is_some_and(|(stored, _)| *stored == entry.committed)
             {
-                holding.floor = run.map(|run| (run, entry.committed.offset()));
+                holding.floor = Some((run, entry.committed.offset()));
+                self.source.mark_before(name, entry.committed.checkpoint, run);
             }
         }
         let _ = sender.send(refusal.map_or(Ok(()), Err));

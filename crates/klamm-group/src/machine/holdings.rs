@@ -56,7 +56,7 @@ impl Machine {
     pub fn awaits_partitions(&self) -> bool {
         let Core { holdings, topics, application, .. } = &self.core;
         holdings.values().any(|holding| holding.stage != Stage::Flowing)
-            || (holdings.is_empty() && !topics.is_empty())
+            || (!topics.is_empty() && (holdings.is_empty() || topics.is_new))
             || !application.events.is_empty()
     }
 }
@@ -87,7 +87,10 @@ impl Core {
     pub(super) fn adopt(&mut self) {
         let mut earlier = std::mem::take(&mut self.holdings);
         for name in self.source.partitions() {
-            let new = || Holding::new(self.serial(), None, Stage::Flowing);
+            let new = || {
+                self.commits.added_at = Some(self.clock.now());
+                Holding::new(self.serial(), None, Stage::Flowing)
+            };
             let holding = earlier.remove(&name).unwrap_or_else(new);
             self.holdings.insert(name, holding);
         }
@@ -104,6 +107,7 @@ impl Core {
         {
             holding.stage = Stage::Flowing;
             self.source.start(name, holding.stored.as_ref().map(|(stored, _)| stored.checkpoint));
+            self.commits.added_at = None;
             started.push(name.clone());
         }
         self.changed = true;

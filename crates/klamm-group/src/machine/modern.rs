@@ -216,6 +216,14 @@ impl Membership for Modern {
         let (wants_in, now) = (core.wants_in(), core.clock.now());
         let target = if wants_in { self.resolve(core) } else { Target::new() };
         self.is_reconciled = core.reconcile(&target);
+        let topics = &core.topics;
+        let is_told = self
+            .told
+            .as_ref()
+            .is_some_and(|it| (&it.names, &it.pattern) == (&topics.names, &topics.pattern));
+        if is_told && self.flight.is_none() && !topics.has_unknown_id {
+            core.note_subscription_served();
+        }
         match self.phase {
             _ if self.flight.is_some() => {}
             Phase::Out if wants_in => self.enter(Phase::Joining(now)),

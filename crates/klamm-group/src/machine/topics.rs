@@ -25,6 +25,8 @@ pub(super) struct Topics {
     regex: Option<Regex>,
     /// The names and what the regex matches, once that is known.
     resolved: Option<BTreeSet<String>>,
+    /// Whether the group has not yet answered this subscription with an assignment.
+    pub(super) is_new: bool,
     /// What a classic leader watches for the other members.
     pub(super) watched: BTreeSet<String>,
     /// Whether a KIP-848 assignment has an id that is not in the metadata.
@@ -116,6 +118,7 @@ impl Machine {
             application.polled_at = now;
         }
         application.roused = true;
+        topics.is_new = true;
         topics.resolved = regex.is_none().then(|| names.clone());
         (topics.names, topics.pattern, topics.regex) = (names, pattern, regex);
         topics.demand();
@@ -162,6 +165,11 @@ impl Machine {
 }
 
 impl Core {
+    /// The holdings now answer the subscription.
+    pub(super) fn note_subscription_served(&mut self) {
+        self.application.roused |= std::mem::take(&mut self.topics.is_new);
+    }
+
     fn apply_metadata(&mut self, metadata: Metadata) {
         self.report_missing(&metadata);
         let topics = &mut self.topics;

@@ -39,6 +39,19 @@ async fn a_gap_that_stays_open_is_reported_once_with_its_offset() {
 }
 
 #[tokio::test]
+async fn without_background_commits_an_explicit_one_reports_the_gap() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 10);
+    let builder = eager(&cluster).auto_commit(false).commit_stall_timeout(BRIEF);
+    let mut consumer = builder.connect().await.unwrap();
+    chunk(&mut consumer).await;
+    consumer.commit().await.unwrap();
+    some_heartbeats(&cluster).await;
+    consumer.commit().await.unwrap();
+    assert_eq!(told(&mut consumer).await, "orders-0 stalled at 0");
+}
+
+#[tokio::test]
 async fn markers_and_aborted_records_are_committed_without_a_mark() {
     let cluster = cluster(1);
     cluster.append_transactional(TOPIC, 0, 1, ["0", "1"]);

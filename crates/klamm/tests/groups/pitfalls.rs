@@ -117,6 +117,8 @@ async fn a_recreated_topic_drops_its_pending_commit() {
     assert_eq!(told(&mut consumer).await, "TopicRecreated from 100 to 0");
     assert_eq!(told(&mut consumer).await, "orders-0 0..200");
     consumer.mark_done(old);
+    let refusal = consumer.commit_offsets([Commit::after(old)]).await.unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::NotAssigned);
     consumer.close(GIVE_UP).await.unwrap();
     assert_eq!(committed(&cluster, 0).unwrap_or(0), 0);
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use klamm::{Assignor, Consumer, ErrorKind, Event, Offset, Stop, TopicPartition};
+use klamm::{Assignor, Commit, Consumer, Event, Offset, Stop, TopicPartition};
 use klamm_testkit::{ApiKey, Cluster, GroupState, Release};
 
 use crate::support::*;
@@ -28,7 +28,7 @@ async fn a_revocation_waits_for_the_application_then_for_its_marks_and_commits_t
     cluster.rebalance(GROUP);
     assert_eq!(revoking(&mut consumer).await, [part(0)]);
     fill(&cluster, 0, 10);
-    assert_eq!(consumer.seek(&part(0), Offset(0)).unwrap_err().kind(), ErrorKind::NotAssigned);
+    consumer.seek(&part(0), Offset(0)).unwrap();
     assert_eq!(polling(&mut consumer, some_heartbeats(&cluster)).await, [""; 0]);
     assert!(is_preparing(&cluster));
 
@@ -53,6 +53,18 @@ async fn the_application_can_commit_by_hand_while_it_is_revoking() {
     consumer.commit().await.unwrap();
     assert_eq!(told(&mut consumer).await, "revoked [orders-0]");
     assert_eq!(span(&chunk(&mut consumer).await), 4..10);
+}
+
+#[tokio::test]
+async fn a_revocation_waits_for_no_marks_on_what_was_committed_by_hand() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 10);
+    let mut consumer = eager(&cluster).connect().await.unwrap();
+    let position = chunk(&mut consumer).await.position();
+    consumer.commit_offsets([Commit::after(position)]).await.unwrap();
+    cluster.rebalance(GROUP);
+    revoking(&mut consumer).await;
+    assert_eq!(told(&mut consumer).await, "revoked [orders-0]");
 }
 
 #[tokio::test]
@@ -161,10 +173,15 @@ async fn a_subscribed_read_with_a_stop_ends_only_once_it_has_had_partitions() {
     let cluster =
         cluster_of(Cluster::builder().initial_rebalance_delay(Duration::from_millis(50)), 2);
     (0..2).for_each(|partition| fill(&cluster, partition, 10));
-    let mut consumer = eager(&cluster).stop_subscribed_at(Stop::End).connect().await.unwrap();
+    let mut consumer = cooperative(&cluster).stop_subscribed_at(Stop::End).connect().await.unwrap();
     let mut records = 0;
     while let Some(chunk) = soon(consumer.next()).await.unwrap() {
         records += chunk.len();
     }
     assert_eq!(records, 20);
+
+    cluster.create_topic("refunds", 1);
+    cluster.append("refunds", 0, ["one"]);
+    consumer.subscribe([TOPIC, "refunds"]).unwrap();
+    assert_eq!(chunk(&mut consumer).await.topic(), "refunds");
 }

@@ -21,6 +21,36 @@ async fn a_seek_on_assignment_comes_before_any_record() {
 }
 
 #[tokio::test]
+async fn no_first_position_is_committed_while_the_application_may_still_seek() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 10);
+    let mut consumer = eager(&cluster).reset_policy(ResetPolicy::Latest).connect().await.unwrap();
+    assert_eq!(told(&mut consumer).await, "assigned [orders-0]");
+    soon(cluster.until_requests(ApiKey::FETCH, 1)).await;
+    some_heartbeats(&cluster).await;
+    consumer.seek(&part(0), Offset(2)).unwrap();
+    polling(&mut consumer, cluster.until_committed(GROUP, TOPIC, 0, 2)).await;
+    assert_eq!(history(&cluster), [2]);
+}
+
+#[tokio::test]
+async fn a_start_that_is_given_by_hand_moves_no_commit_until_something_is_marked() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 100);
+    cluster.set_committed(GROUP, TOPIC, 0, 5);
+    let tail = || in_group(&cluster).assign([Assignment::topic(TOPIC).start(Offset(90))]).connect();
+    for (marks, expected) in [(false, 5), (true, 100)] {
+        let mut consumer = tail().await.unwrap();
+        let position = chunk(&mut consumer).await.position();
+        if marks {
+            consumer.mark_done(position);
+        }
+        consumer.close(GIVE_UP).await.unwrap();
+        assert_eq!(committed(&cluster, 0), Some(expected));
+    }
+}
+
+#[tokio::test]
 async fn without_a_commit_or_a_policy_a_partition_waits_for_a_seek() {
     let cluster = cluster(1);
     fill(&cluster, 0, 10);

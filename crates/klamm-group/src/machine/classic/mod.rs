@@ -78,6 +78,8 @@ impl Classic {
         if core.reconcile(&self.target) && self.must_rejoin {
             self.phase = Phase::Joining;
             core.changed = true;
+        } else if core.topics.resolved() == Some(&self.joined_with) {
+            core.note_subscription_served();
         }
     }
 
