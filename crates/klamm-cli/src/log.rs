@@ -14,12 +14,6 @@ pub(crate) fn to_stderr(level: LevelFilter) {
     tracing::subscriber::set_global_default(Lines(level)).expect("nothing else sets a subscriber");
 }
 
-/// Runs `work` and drops its events.
-pub(crate) fn silently<T>(work: impl FnOnce() -> T) -> T {
-    // `NoSubscriber` would raise the level that `news` goes by, for good.
-    tracing::subscriber::with_default(Lines(LevelFilter::OFF), work)
-}
-
 /// Prints `label: message` in one write. If stderr fails, there is nowhere left to say so.
 pub(crate) fn line(label: &str, message: impl fmt::Display) {
     // Messages quote names that came from a cluster.

@@ -7,12 +7,10 @@ use anyhow::{Result, bail};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 use klamm::store::S3;
-use klamm::{Archive, ConsumerBuilder, ErrorKind, Properties};
+use klamm::{Archive, ConsumerBuilder};
 
 use super::{ClientArgs, Location, Origin};
-use crate::commands::CLOSE_PATIENCE;
 use crate::exit::Usage;
-use crate::log;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Archive")]
@@ -49,7 +47,7 @@ enum Order {
 
 impl ArchiveArgs {
     /// A builder with its settings, and where it will get its records.
-    pub(crate) async fn consumer(&self, client: &ClientArgs) -> Result<(ConsumerBuilder, Origin)> {
+    pub(crate) fn consumer(&self, client: &ClientArgs) -> Result<(ConsumerBuilder, Origin)> {
         let Some(from) = &self.from else { return Ok((client.consumer()?, Origin::Brokers)) };
         let archive = self.archive(from)?;
         // Java's default would answer an offset before the archive's first by skipping all of it.
@@ -59,7 +57,7 @@ impl ArchiveArgs {
             properties.set("archive.mode", mode.get_name());
         }
         let builder = ConsumerBuilder::from_properties_and_archive(&properties, archive)?;
-        let has_both = self.mode != Some(Order::ArchiveOnly) && reads_brokers(&properties).await?;
+        let has_both = builder.reads_from_brokers();
         if !has_both && matches!(self.mode, Some(Order::BrokerFirst)) && !client.is_given() {
             bail!(Usage("--mode broker-first needs brokers; name one with -b HOST:PORT".into()));
         }
@@ -86,19 +84,6 @@ impl ArchiveArgs {
             bail!(Usage("--layout is for a bucket or a folder, not for a single file".into()));
         }
         Ok(Archive::path(path))
-    }
-}
-
-/// Brokers and the mode can come from a file, under several names, so the library is asked: it
-/// refuses to start without the archive if that is all there is to read. Any other fault in the
-/// settings comes again when the run connects.
-async fn reads_brokers(properties: &Properties) -> Result<bool, klamm::Error> {
-    // The notes on ignored properties have been printed once.
-    let builder = log::silently(|| ConsumerBuilder::from_properties(properties));
-    match async { builder?.without_group().connect().await }.await {
-        Ok(consumer) => consumer.close(CLOSE_PATIENCE).await.map(|()| true),
-        Err(error) if error.kind() == ErrorKind::Settings => Ok(false),
-        Err(error) => Err(error),
     }
 }
 

@@ -20,6 +20,12 @@ impl ConsumerBuilder {
         self
     }
 
+    /// Whether any records are to come from brokers: some are given, and the mode does not rule them out.
+    pub fn reads_from_brokers(&self) -> bool {
+        self.archive.mode != ArchiveMode::ArchiveOnly
+            && !self.bootstrap.as_ref().is_ok_and(Vec::is_empty)
+    }
+
     /// Reads the archive in this layout (`archive.layout`). By default the layout is detected.
     pub fn archive_layout(mut self, layout: Layout) -> Self {
         self.archive.layout = Some(layout);

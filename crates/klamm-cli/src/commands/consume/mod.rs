@@ -46,7 +46,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
     let mut interrupted = pin!(interrupt::listen()?);
 
     let connect = async {
-        let (builder, origin) = args.archive.consumer(&args.client).await?;
+        let (builder, origin) = args.archive.consumer(&args.client)?;
         let ends = origin == Origin::Archive && !args.follow;
         let stop = if ends { Stop::CaughtUp } else { Stop::Never };
         let plan = args.source.plan(builder, origin, stop)?;

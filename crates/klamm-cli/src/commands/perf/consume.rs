@@ -43,7 +43,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
     if args.source.asks_for_stored() {
         bail!(Usage("-o stored cannot be measured, as each pass reads the same records".into()));
     }
-    let (builder, origin) = args.archive.consumer(&args.client).await?;
+    let (builder, origin) = args.archive.consumer(&args.client)?;
     // Finding an archive's end first costs reads, and would meet a damaged tail too early.
     let stop = if origin == Origin::Archive { Stop::CaughtUp } else { Stop::End };
     let plan = args.source.plan(builder, origin, stop)?;
