@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::chores::{fuzz, kafka, layers, loom, test_cluster, test_groups, test_kafka};
+use crate::chores::{
+    bench_archives, fuzz, kafka, layers, loom, test_archives, test_cluster, test_groups, test_kafka,
+};
 
 /// The chores of klamm.
 #[derive(Debug, Parser)]
@@ -23,6 +25,10 @@ enum Chore {
     TestCluster(test_cluster::Options),
     /// Run every combination of TLS and SASL against real brokers
     TestSecurity(test_cluster::Options),
+    /// Read segments from MinIO, a tiering broker and a live log folder
+    TestArchives(test_cluster::Options),
+    /// Measure what reading segments costs, from MinIO and from disk
+    BenchArchives(bench_archives::Options),
     /// Run the fuzz targets
     Fuzz(fuzz::Options),
     /// Check the pool's concurrent parts with loom
@@ -40,6 +46,8 @@ fn main() -> ExitCode {
         Chore::TestSecurity(options) => {
             test_cluster::run("klamm-cluster", "real_security", options)
         }
+        Chore::TestArchives(options) => test_archives::run(options),
+        Chore::BenchArchives(options) => bench_archives::run(options),
         Chore::Fuzz(options) => fuzz::run(options),
         Chore::Loom => loom::run(),
         Chore::Layers => layers::run(),
