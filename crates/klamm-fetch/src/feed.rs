@@ -96,7 +96,7 @@ pub enum Supply {
 pub enum Next {
     /// Takes this for its end, and unless it stops there, asks again after a while.
     Wait(Duration),
-    /// Asks again after a while.
+    /// Tries its broker again after a while, which shows where that is and starts by then.
     Retry(Duration),
     /// Reads from its broker, for good or up to an offset at which the feed has records again.
     Broker(Option<Offset>),

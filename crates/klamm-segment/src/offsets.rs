@@ -9,7 +9,7 @@ use crate::catalog::Catalog;
 use crate::room::Usage;
 use crate::source::Access;
 use crate::walk::{self, Found, Span, Track};
-use crate::{Error, index};
+use crate::{Error, ErrorKind, index};
 
 /// A copy with a lower base than the last may reach further.
 const LAST_COPIES: usize = 3;
@@ -53,7 +53,13 @@ pub(crate) async fn for_time(
         let mut track = Track::new(access.clone(), start.max(scanned), until);
         while until.is_none_or(|until| track.position() < until) {
             let from = track.position();
-            let Found::Span(span) = track.next(Usage::HandOn).await? else { return Ok(None) };
+            let span = match track.next(Usage::HandOn).await {
+                Ok(Found::Span(span)) => span,
+                Ok(Found::Stop(_)) => return Ok(None),
+                // The segment has ended, and the next is asked in its turn.
+                Err(error) if error.kind() == ErrorKind::Gap => break,
+                Err(error) => return Err(error),
+            };
             if let Some(offset) = search(&access, &span, from, millis).await? {
                 return Ok(Some(offset));
             }

@@ -187,7 +187,10 @@ impl Fetcher {
         let isolation = self.context.settings.isolation_level;
         self.inbox.seat.polled(now);
         if std::mem::take(&mut self.inbox.has_dormant) {
-            self.partitions.values_mut().for_each(|it| it.dormant &= it.stream.is_some());
+            for partition in self.partitions.values_mut().filter(|it| it.stream.is_none()) {
+                partition.dormant = false;
+                partition.wake_feed();
+            }
             self.links.values_mut().for_each(|link| _ = link.waker.wake());
         }
         while let Some(entry) = self.inbox.entries.pop_front() {
@@ -210,10 +213,11 @@ impl Fetcher {
                 Entry::Failure(error) => return self.failure_taken(error),
             }
         }
+        // A caller that expects more partitions may wait on, and a seek must wake it.
+        self.inbox.seat.waker.register(waker);
         if self.partitions.values().all(|partition| partition.phase == Phase::Finished) {
             return Next::Done;
         }
-        self.inbox.seat.waker.register(waker);
         Next::Wait
     }
 

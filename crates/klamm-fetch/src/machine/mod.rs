@@ -5,7 +5,7 @@
 //! | The application, to steer | `steer` |
 //! | The application, to read | `deliver`, and `marks` when it is done |
 //! | One task for each broker | `link`, which hands on to `fetch`, `reply` and `offsets` |
-//! | One task for each feed | `supply` |
+//! | One task for each feed | `supply`, and `origin` for the hand-over |
 //! | The metadata task | `refresh` |
 //! | The supervisor | `link` for the set of brokers, `upkeep` once a second |
 
@@ -17,6 +17,7 @@ mod link;
 mod lookup;
 mod marks;
 mod offsets;
+mod origin;
 mod partition;
 mod refresh;
 mod reply;

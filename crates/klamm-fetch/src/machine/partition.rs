@@ -11,8 +11,8 @@ use super::context::Context;
 use super::deliver::Stream;
 use super::inbox::FrameId;
 use super::lookup::{Lookup, Place};
+use super::origin::FeedState;
 use super::route::{Change, Route};
-use super::supply::FeedState;
 use super::trail::Trail;
 use crate::{Error, ErrorKind, Event, PartitionStatus, ResetCause, Start, Stop, Watermarks};
 
@@ -270,6 +270,7 @@ impl Partition {
         now: Instant,
         context: &mut Context,
     ) {
+        self.progress.disown_before(Generation(context.serial()));
         // Retention can move the beginning between its lookup and the first fetch.
         let at_beginning =
             cause == ResetCause::OutOfRange && self.beginning == Some(self.delivered);
@@ -298,6 +299,9 @@ impl Partition {
     pub(super) fn recreate(&mut self, now: Instant, context: &mut Context) {
         (self.route, self.watermarks) = (Route::default(), None);
         self.progress.clear();
+        self.progress.disown_before(Generation(context.serial()));
+        // An archive without topic ids would pass the old log off as the new one.
+        self.feed.iter_mut().for_each(|feed| feed.distrust_from(Offset(0)));
         context.reroute();
         self.until = Place::of_stop(self.stop);
         self.resetting = self.resetting.map(|(from, _)| (from, ResetCause::TopicRecreated));

@@ -42,6 +42,10 @@ impl Fetcher {
         self.seats().for_each(|seat| seat.call_roll(now));
         let held = self.held();
         let earlier = self.starvation.take().filter(|earlier| held >= earlier.held);
+        // Feeds always leave room for each other, but not for every size of reply.
+        if earlier.is_some() && self.links.values().any(|link| link.awaits_memory) {
+            self.dismiss_idle_feeds();
+        }
         let since = earlier.map_or(now, |earlier| earlier.since);
         self.starvation = Some(Starvation { since, held });
         if now >= since + MEMORY_HELD_AFTER {

@@ -51,6 +51,10 @@ impl Indexes {
         self.chain.is_empty()
     }
 
+    pub(super) fn end(&self) -> Option<Offset> {
+        self.chain.back().map(|last| last.offsets.end)
+    }
+
     /// The outcome of the transaction that `producer` has a record of at `offset`.
     pub(super) fn outcome(&self, producer: ProducerId, offset: Offset) -> Option<Outcome> {
         self.chain.front().filter(|first| first.offsets.start <= offset)?;
@@ -67,7 +71,7 @@ impl Indexes {
         while self.chain.front().is_some_and(|facts| facts.offsets.end <= offset) {
             self.chain.pop_front();
         }
-        let from = self.chain.back().map_or(offset, |last| last.offsets.end);
+        let from = self.end().unwrap_or(offset);
         let usable = access.listed().filter(|it| it.is_kip405 && self.broken_at != Some(from));
         let Some(catalog) = usable else { return Ok(Extended::No) };
         let facts = match Self::after(access, catalog, from).await {

@@ -51,7 +51,7 @@ impl Ledger {
     }
 
     /// The oldest transaction whose outcome is unknown.
-    pub(super) fn undecided(&self) -> Option<(ProducerId, Offset)> {
+    pub(crate) fn undecided(&self) -> Option<(ProducerId, Offset)> {
         let undecided = self.open.iter().filter(|open| open.foretold.is_none());
         undecided.min_by_key(|open| open.first).map(|open| (open.producer, open.first))
     }

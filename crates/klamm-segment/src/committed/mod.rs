@@ -60,6 +60,17 @@ impl Committed {
         self.waiting.clear();
     }
 
+    /// The oldest undecided transaction is known to have no marker before this offset.
+    pub(crate) fn horizon(&self, track: &Track) -> Offset {
+        let ahead = self.indexes.end().max(self.scout.as_ref().map(Track::position));
+        ahead.unwrap_or_default().max(self.ledger.frontier()).max(track.position())
+    }
+
+    /// Has a scout judge holes as the track now does.
+    pub(crate) fn follow(&mut self, track: &Track) {
+        self.scout.iter_mut().for_each(|scout| scout.doubts_from = track.doubts_from);
+    }
+
     /// The next span from `position` on whose transactions are all decided. It moves `position`
     /// over a hole before an undecided one.
     pub(crate) async fn next(
@@ -87,20 +98,22 @@ impl Committed {
             }
             let usage = if self.transactional { Usage::Keep } else { usage };
             let stop = match undecided.filter(|first| first <= position) {
-                Some(first) => self.look_ahead(track, first, until, usage).await?,
-                None => self.read(track, usage).await?,
+                Some(first) => self.look_ahead(track, first, until, usage).await,
+                None => self.read(track, usage).await,
             };
             match stop {
-                Some(StopReason::Undecided) if self.hear_testimony() => {}
-                Some(reason) => return Ok(Found::Stop(reason)),
-                None => {}
+                Ok(None) => {}
+                Ok(Some(StopReason::Undecided)) if self.hear_testimony(track) => {}
+                Ok(Some(reason)) => return Ok(Found::Stop(reason)),
+                Err(error) if error.kind() == ErrorKind::Gap && self.hear_testimony(track) => {}
+                Err(error) => return Err(error),
             }
         }
     }
 
-    /// Decides the oldest transaction, which is now known to be open at the archive's end. A later
-    /// one may have a marker that has not been read, and then the broker says nothing of it.
-    fn hear_testimony(&mut self) -> bool {
+    /// Decides the oldest transaction, if it is known to be open where the broker was asked. Of one
+    /// that ended before that, the broker says nothing.
+    fn hear_testimony(&mut self, track: &Track) -> bool {
         let (Some(testimony), Some(oldest)) = (&self.testimony, self.ledger.undecided()) else {
             return false;
         };
@@ -108,7 +121,7 @@ impl Committed {
         let is_aborted =
             testimony.aborted.iter().any(|(id, from)| *id == producer && *from <= first);
         let outcome = if is_aborted { Outcome::Aborted } else { Outcome::Committed };
-        let is_covered = first < testimony.end;
+        let is_covered = first < testimony.end && testimony.end <= self.horizon(track);
         self.ledger.foretell(|id, from| (is_covered && (id, from) == oldest).then_some(outcome));
         is_covered
     }
@@ -161,12 +174,12 @@ impl Committed {
     async fn scan(&mut self, track: &Track) -> Result<Option<StopReason>, Error> {
         let fork = || track.fork(self.ledger.frontier(), self.frontier.clone());
         let mut scout = self.scout.take().unwrap_or_else(fork);
-        let stop = match scout.next(Usage::HandOn).await? {
-            Found::Span(span) => self.see(&span, &scout).map(|()| None)?,
-            Found::Stop(reason) => Some(reason),
-        };
+        let stop = scout.next(Usage::HandOn).await.and_then(|found| match found {
+            Found::Span(span) => self.see(&span, &scout).map(|()| None),
+            Found::Stop(reason) => Ok(Some(reason)),
+        });
         self.scout = Some(scout);
-        Ok(stop)
+        stop
     }
 
     /// Shows the ledger the span that `track` has just read.

@@ -8,7 +8,7 @@ use crate::committed::{Committed, Testimony};
 use crate::room::Usage;
 use crate::source::Access;
 use crate::walk::{Bookmark, Found, Span, Track};
-use crate::{Error, IsolationLevel};
+use crate::{Error, ErrorKind, IsolationLevel};
 
 #[derive(Debug)]
 pub(super) struct Engine {
@@ -64,18 +64,32 @@ impl Engine {
         }
     }
 
+    pub(super) fn doubt_holes_from(&mut self, offset: Option<Offset>) {
+        self.track.doubts_from = offset;
+        self.committed.iter_mut().for_each(|committed| committed.follow(&self.track));
+    }
+
+    pub(super) fn undecided_at(&self) -> Option<Offset> {
+        let committed = self.committed.as_ref()?;
+        committed.ledger.undecided().map(|_| committed.horizon(&self.track))
+    }
+
     /// The engine must be dropped with the future.
     pub(super) async fn step(&mut self, usage: Usage) -> (Offset, Result<Yield, Error>) {
+        let is_done = self.is_done();
         let found = match &mut self.committed {
-            _ if self.until.is_some_and(|until| self.position >= until) => {
-                Ok(Found::Stop(StopReason::Until))
-            }
+            _ if is_done => Ok(Found::Stop(StopReason::Until)),
             Some(it) => it.next(&mut self.track, &mut self.position, self.until, usage).await,
             None => self.track.next(usage).await,
         };
+        let is_gap = found.as_ref().is_err_and(|error| error.kind() == ErrorKind::Gap);
+        if is_gap && self.undecided_at().is_none() {
+            self.catch_up();
+        }
         let step = match found {
             Ok(Found::Span(span)) => Ok(Yield::Set(self.set(span))),
             Ok(Found::Stop(reason)) => Ok(Yield::Stop(self.stop(reason))),
+            Err(_) if self.is_done() => Ok(Yield::Stop(self.stop(StopReason::Until))),
             Err(error) => Err(error.at(&self.access.partition, self.position)),
         };
         (self.position, step)
@@ -101,15 +115,23 @@ impl Engine {
 
     fn stop(&mut self, mut reason: StopReason) -> Stop {
         if !matches!(reason, StopReason::Undecided | StopReason::Until) {
-            // The track may have crossed a hole to an empty segment.
-            let reached = self.track.position();
-            self.position = reached.min(self.until.unwrap_or(reached)).max(self.position);
+            self.catch_up();
         }
-        if self.until.is_some_and(|until| self.position >= until) {
+        if self.is_done() {
             reason = StopReason::Until;
             self.committed = None;
         }
         self.track.close();
         Stop { reason, offset: self.position }
+    }
+
+    /// The track may have crossed a hole, and found no batch after it.
+    fn catch_up(&mut self) {
+        let reached = self.track.position();
+        self.position = reached.min(self.until.unwrap_or(reached)).max(self.position);
+    }
+
+    fn is_done(&self) -> bool {
+        self.until.is_some_and(|until| self.position >= until)
     }
 }

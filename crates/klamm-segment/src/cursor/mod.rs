@@ -28,6 +28,7 @@ use crate::source::Access;
 pub struct Cursor {
     access: Access,
     until: Option<Offset>,
+    doubts_from: Option<Offset>,
     /// The end of the last set that the engine gave.
     reached: Offset,
     /// `None` while `step` has it.
@@ -50,6 +51,7 @@ impl Cursor {
             counted: access.source.cursors.clone(),
             access,
             until: None,
+            doubts_from: None,
             reached: offset,
             current: None,
             stop: None,
@@ -75,7 +77,8 @@ impl Cursor {
     /// flight and gives back all memory.
     pub fn seek(&mut self, offset: Offset) {
         self.step.set(step(None, Usage::HandOn));
-        self.engine = Some(Box::new(Engine::new(&self.access, offset, self.until)));
+        let engine = self.engine.insert(Box::new(Engine::new(&self.access, offset, self.until)));
+        engine.doubt_holes_from(self.doubts_from);
         (self.reached, self.current, self.stop) = (offset, None, None);
     }
 
@@ -86,8 +89,25 @@ impl Cursor {
         self.seek(self.position());
     }
 
-    /// After a stop at an [`Undecided`](StopReason::Undecided) transaction, tells the cursor what a
-    /// broker knows. Every transaction that is open at `end`, which is the archive's end or before it,
+    /// Makes every hole between segments from `offset` on a [`Gap`](crate::ErrorKind::Gap), unless a
+    /// cleaner's checkpoint covers it. In a compacted topic a lost upload looks like any other hole,
+    /// and only a broker that still has those offsets can tell.
+    pub fn doubt_holes_from(&mut self, offset: Option<Offset>) {
+        self.doubts_from = offset;
+        match &mut self.engine {
+            Some(engine) => engine.doubt_holes_from(offset),
+            None => self.seek(self.position()),
+        }
+    }
+
+    /// If a transaction has held the cursor up, the offset up to which the archive shows it open:
+    /// the archive's end, or the start of a gap.
+    pub fn undecided_at(&self) -> Option<Offset> {
+        self.engine.as_ref()?.undecided_at()
+    }
+
+    /// Tells the cursor what a broker knows, for use where the archive ends or has a gap. Every
+    /// transaction that is open at `end`, which is [`undecided_at`](Self::undecided_at) or before it,
     /// has ended since: those in `aborted`, each a producer and a first offset, by an abort, and the
     /// others by a commit. It holds until the next seek.
     pub fn assume_outcomes(&mut self, end: Offset, aborted: Vec<(ProducerId, Offset)>) {

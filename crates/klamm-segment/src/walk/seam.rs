@@ -123,10 +123,14 @@ pub(super) async fn explain(
             ", and nothing shows that the topic is compacted".into()
         }
     };
+    Err(gap(catalog, hole, &why))
+}
+
+pub(super) fn gap(catalog: &Catalog, hole: Range<Offset>, why: &str) -> Error {
     let (first, last) = (hole.start, hole.end.0 - 1);
-    let next = after.map_or("", |after| &after.name);
+    let next = catalog.after(hole.start).first().map_or("", |after| &after.name);
     let message = format_args!("offsets {first} to {last} are missing before {next}{why}");
-    Err(Error::new(ErrorKind::Gap, message).skipping_to(hole.end))
+    Error::new(ErrorKind::Gap, message).skipping_to(hole.end)
 }
 
 async fn shows_compaction(access: &Access, segment: &Arc<Segment>) -> Result<bool, Error> {

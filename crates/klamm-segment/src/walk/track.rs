@@ -25,6 +25,8 @@ pub(crate) struct Track {
     pass: Option<Pass>,
     /// Whether a batch has shown that the topic is compacted.
     compacted: bool,
+    /// From here on, a hole between segments is a gap even if compaction could explain it.
+    pub(crate) doubts_from: Option<Offset>,
 }
 
 #[derive(Debug)]
@@ -37,14 +39,16 @@ impl Track {
     /// `until` only bounds reading ahead.
     pub(crate) fn new(access: Access, from: Offset, until: Option<Offset>) -> Self {
         let (catalog, bookmark, topic_id, pass) = (access.listed(), None, None, None);
-        Self { access, until, next: from, bookmark, catalog, topic_id, pass, compacted: false }
+        let (next, compacted, doubts_from) = (from, false, None);
+        Self { access, until, next, bookmark, catalog, topic_id, pass, compacted, doubts_from }
     }
 
     /// Another walk through the same listing, with no bound.
     pub(crate) fn fork(&self, from: Offset, bookmark: Option<Bookmark>) -> Self {
-        let Self { topic_id, compacted, .. } = *self;
+        let Self { topic_id, compacted, doubts_from, .. } = *self;
         let (access, catalog) = (self.access.clone(), self.catalog.clone());
-        Self { access, until: None, next: from, bookmark, catalog, topic_id, pass: None, compacted }
+        let (next, until, pass) = (from, None, None);
+        Self { access, until, next, bookmark, catalog, topic_id, pass, compacted, doubts_from }
     }
 
     pub(crate) fn position(&self) -> Offset {
@@ -132,15 +136,20 @@ impl Track {
     ) -> Result<Result<Pass, StopReason>, Error> {
         self.check_range(catalog)?;
         let segment = loop {
-            if catalog.high_watermark.is_some_and(|limit| self.next >= limit) {
-                return Ok(Err(StopReason::HighWatermark));
-            }
             if let Some(segment) = seam::holder(&self.access, catalog, self.next).await? {
                 break segment;
             }
             let Some(base) = catalog.next_base(self.next) else { return Ok(Err(StopReason::End)) };
+            if catalog.high_watermark.is_some_and(|limit| self.next >= limit) {
+                return Ok(Err(StopReason::HighWatermark));
+            }
+            let is_cleaned = catalog.cleaned_to.is_some_and(|cleaned| cleaned >= base);
+            let believed = self.doubts_from.filter(|_| !is_cleaned).map_or(base, |it| it.min(base));
+            if believed <= self.next {
+                return Err(seam::gap(catalog, self.next..base, ""));
+            }
             seam::explain(&self.access, catalog, self.next..base, self.compacted).await?;
-            (self.next, self.compacted) = (base, true);
+            (self.next, self.compacted) = (believed, true);
         };
         tracing::debug!(segment = %segment.name, offset = self.next.0, "reading a segment");
         let epochs = Epochs::of(catalog, &self.access.source).await?;

@@ -186,3 +186,13 @@ async fn reading_leaves_the_page_cache_as_it_was() {
     assert!(cached(&old) <= 4, "the old segment is left in the cache");
     assert_eq!(cached(&recent), 16);
 }
+
+#[tokio::test]
+async fn a_high_watermark_that_nothing_follows_is_the_end() {
+    let log = Log::plain(0, 2, 3);
+    let disk = Disk::with(&log.segments());
+    disk.checkpoint("replication-offset-checkpoint", log.end());
+    let mut cursor = disk.cursor(Settings::new()).await;
+    assert_eq!(read(&mut cursor).await, range(0..log.end()));
+    assert_eq!(stop(&cursor), (StopReason::End, log.end()));
+}

@@ -124,3 +124,15 @@ async fn a_marker_past_the_bound_still_decides() {
         assert_eq!(stop(&cursor), (StopReason::Until, 38));
     }
 }
+
+#[tokio::test]
+async fn a_brokers_word_counts_only_where_the_transaction_is_seen_to_be_open() {
+    let mut log = Log::starting_at(0);
+    log.append(Some(1), 5, 10).fill(1, 5, 10).roll();
+    let mut cursor = Bucket::with(Uploader::Pinterest, &log.segments()).cursor(committed()).await;
+    for (asked_at, expected) in [(11, 0..0), (10, 0..10)] {
+        cursor.assume_outcomes(Offset(asked_at), Vec::new());
+        assert_eq!(read(&mut cursor).await, range(expected));
+        assert_eq!(cursor.undecided_at(), (asked_at == 11).then_some(Offset(10)));
+    }
+}

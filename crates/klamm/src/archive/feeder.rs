@@ -28,6 +28,8 @@ pub(super) struct Feeder {
     agreed_id: Option<Uuid>,
     /// Where the last note said that reading stands still.
     noted_at: Option<Offset>,
+    /// The end that the partition was last told of.
+    told_end: Option<Offset>,
 }
 
 /// What the archive lacks at some offset.
@@ -39,6 +41,10 @@ enum Lack {
     Middle(Offset),
     /// Everything from there on.
     Rest(StopReason),
+    /// Everything up to this offset, which is where it ended earlier.
+    Tail(Offset),
+    /// The marker of a transaction, which comes after the broker's start if it is written at all.
+    Outcome,
 }
 
 impl Feeder {
@@ -49,7 +55,7 @@ impl Feeder {
         log: Arc<Mutex<RetryLog>>,
     ) -> Self {
         let Settings { poll_interval, checks_topic_ids, .. } = *settings;
-        let (cursor, agreed_id, noted_at) = (None, None, None);
+        let (cursor, agreed_id, noted_at, told_end) = (None, None, None, None);
         Self {
             archive,
             preference,
@@ -59,6 +65,7 @@ impl Feeder {
             cursor,
             agreed_id,
             noted_at,
+            told_end,
         }
     }
 
@@ -104,6 +111,9 @@ impl Feeder {
             }
             Demand::Locate { landmark, at_broker, .. } => {
                 let ours = self.locate(partition, landmark).await?;
+                if landmark == Landmark::End {
+                    self.told_end = ours;
+                }
                 Ok(Supply::Offset(ours.into_iter().chain(at_broker).min()))
             }
             Demand::Rest => {
@@ -153,10 +163,11 @@ impl Feeder {
         broker_start: Option<Offset>,
     ) -> Result<Supply, Error> {
         let hand_back = broker_start.filter(|_| self.preference == Some(Preference::Broker));
-        let (archive, has_brokers) = (self.archive.clone(), self.preference.is_some());
-        let cursor =
-            self.cursor_at(feed.partition(), from, until.into_iter().chain(hand_back).min());
-        let mut asked_at = None;
+        let doubts_from = self.preference.map(|_| broker_start.unwrap_or_default());
+        let partition = feed.partition();
+        let cursor = self.cursor_at(partition, from, until.into_iter().chain(hand_back).min());
+        cursor.doubt_holes_from(doubts_from);
+        let mut has_asked = false;
         let lack = loop {
             let lack = match cursor.next_set().await {
                 Ok(Some(set)) => return Ok(Supply::Records(set, cursor.position())),
@@ -168,17 +179,28 @@ impl Feeder {
                     _ => return Err(error),
                 },
             };
-            let is_undecided = has_brokers && matches!(lack, Lack::Rest(StopReason::Undecided));
-            let is_new = asked_at.replace(cursor.position()) != Some(cursor.position());
-            if !(is_undecided && is_new && Box::pin(decide(&archive, feed, cursor)).await?) {
-                break lack;
+            // A broker that has the transaction sends it itself. Its word would not do there, since
+            // the cleaner makes it forget an abort along with the records.
+            let spans = |start: &Offset| {
+                cursor.position() < *start && cursor.undecided_at() >= Some(*start)
+            };
+            let is_held_up = matches!(lack, Lack::Middle(_) | Lack::Rest(StopReason::Undecided));
+            let Some(start) = broker_start.filter(|it| is_held_up && spans(it)) else { break lack };
+            if has_asked || !Box::pin(decide(feed, cursor, start)).await {
+                break Lack::Outcome;
             }
+            has_asked = true;
         };
         let at = cursor.position();
-        Ok(Supply::Dry(
-            at,
-            self.after(feed.partition(), at, lack, broker_start.filter(|it| at < *it)),
-        ))
+        let lack = match (lack, self.told_end) {
+            (Lack::Start(None) | Lack::Rest(StopReason::End), Some(told))
+                if at < told && self.locate(partition, Landmark::End).await? < Some(told) =>
+            {
+                Lack::Tail(told)
+            }
+            _ => lack,
+        };
+        Ok(Supply::Dry(at, self.after(partition, at, lack, broker_start.filter(|it| at < *it))))
     }
 
     fn cursor_at(
@@ -206,17 +228,32 @@ impl Feeder {
         lack: Lack,
         broker_start: Option<Offset>,
     ) -> Next {
+        let undecided_at = self.cursor.as_ref().and_then(|(cursor, _)| cursor.undecided_at());
         let missing = |next: Offset, place| {
             let last = next.0 - 1;
-            Next::Fail(
-                Fault::Gap,
-                format!("offsets {at} to {last} are missing from {place}"),
-                Some(next),
-            )
+            let cause = match undecided_at.filter(|first| *first < next) {
+                Some(first) => format!(
+                    "the outcome of the transaction here is unknown, since offsets {first} to {last} \
+                     are missing from {place}"
+                ),
+                None => format!("offsets {at} to {last} are missing from {place}"),
+            };
+            Next::Fail(Fault::Gap, cause, Some(next))
         };
         let both = "both the archive and the broker";
         match (self.preference, broker_start, lack) {
-            (None, _, Lack::Start(Some(_))) | (_, Some(_), Lack::Start(_)) => Next::Reset,
+            (_, _, Lack::Tail(end)) => missing(end, "the archive, which had them earlier"),
+            (_, _, Lack::Outcome) => {
+                self.warn(format_args!(
+                    "{partition}: the transaction at offset {at} has no outcome yet"
+                ));
+                Next::Retry(self.poll_interval)
+            }
+            (None, _, Lack::Start(Some(_))) | (_, Some(_), Lack::Start(_)) => {
+                // It would refuse a re-created topic again, if the reset led to the same offset.
+                self.cursor = None;
+                Next::Reset
+            }
             (None, _, Lack::Middle(next)) => {
                 missing(next, "the archive; if the topic is compacted, set archive.compacted=true")
             }
@@ -226,13 +263,6 @@ impl Feeder {
                 Next::Wait(self.poll_interval)
             }
             (_, Some(start), Lack::Middle(next)) => missing(next.min(start), both),
-            // The marker is at the broker, or will be when the transaction ends.
-            (_, Some(_), Lack::Rest(StopReason::Undecided)) => {
-                self.warn(format_args!(
-                    "{partition}: the transaction at offset {at} has no outcome yet"
-                ));
-                Next::Retry(self.poll_interval)
-            }
             (_, Some(start), Lack::Rest(_)) => missing(start, both),
             (Some(Preference::Feed), None, Lack::Start(Some(next)) | Lack::Middle(next)) => {
                 Next::Broker(Some(next))
@@ -261,22 +291,14 @@ impl Feeder {
     }
 }
 
-/// Gives the cursor the broker's word on the transactions whose markers lie past the archive's end.
-/// Returns whether there was any.
-async fn decide(archive: &Archive, feed: &Feed, cursor: &mut Cursor) -> Result<bool, Error> {
-    let end = archive.end_offset(feed.partition()).await?;
-    match feed.aborted_across(end).await {
-        Ok(Some(aborted)) => cursor.assume_outcomes(end, aborted),
-        Ok(None) => return Ok(false),
-        Err(error) => {
-            tracing::debug!(
-                "{}: cannot ask for the outcome of a transaction: {error}",
-                feed.partition()
-            );
-            return Ok(false);
-        }
-    }
-    Ok(true)
+/// Gives the cursor the broker's word on the transactions that are open at its `start`. Returns
+/// whether there was any.
+async fn decide(feed: &Feed, cursor: &mut Cursor, start: Offset) -> bool {
+    let aborted = feed.aborted_across(start).await.unwrap_or_else(|error| {
+        tracing::debug!("{}: cannot ask for a transaction's outcome: {error}", feed.partition());
+        None
+    });
+    aborted.map(|aborted| cursor.assume_outcomes(start, aborted)).is_some()
 }
 
 /// A partition that has no segment yet is an empty one.

@@ -51,6 +51,40 @@ async fn a_missing_range_is_an_error_until_it_is_uploaded_or_skipped() {
 }
 
 #[tokio::test]
+async fn segments_that_vanish_before_the_end_is_reached_are_a_gap() {
+    let history = History::plain(100);
+    let bucket = Bucket::of(&history, &[(0, 50)]);
+    let last = bucket.upload(0, &history, 50..100);
+    let mut consumer = open(bucket.alone(), Start::Beginning, Stop::End).await;
+    assert_eq!(drain(&mut consumer).await.story(), "archive 0..100");
+    for it in ["log", "index", "timeindex"] {
+        fs::remove_file(last.with_extension(it)).unwrap();
+    }
+    consumer.seek(&part(0), Offset(0)).unwrap();
+    assert_eq!(drain(&mut consumer).await.story(), "archive 0..50, Gap up to Some(100)");
+}
+
+#[tokio::test]
+async fn a_folder_whose_topic_is_created_anew_is_read_from_its_start() {
+    let logs = tempfile::tempdir().unwrap();
+    let folder = logs.path().join(part(0).to_string());
+    let create = |id: &str, records| {
+        let metadata = format!("version: 0\ntopic_id: {}A", id.repeat(21));
+        fs::write(folder.join("partition.metadata"), metadata).unwrap();
+        let log = History::plain(records).bytes(0..records);
+        fs::write(folder.join(format!("{:020}.log", 0)), log).unwrap();
+    };
+    fs::create_dir(&folder).unwrap();
+    create("B", 0);
+    let builder = Consumer::archive_builder(Archive::path(&folder)).archive_poll_interval(BRIEF);
+    let mut consumer = open(builder, Start::Beginning, Stop::Never).await;
+    let end = soon(consumer.next_event()).await.unwrap().unwrap();
+    assert!(matches!(end, Event::EndOfPartition { .. }), "{end:?}");
+    create("C", 20);
+    assert_eq!(take(&mut consumer, 20).await.story(), "archive 0..20");
+}
+
+#[tokio::test]
 async fn damage_gives_the_records_before_it_and_then_its_file_byte_and_offset() {
     let history = History::plain(100);
     let bucket = Bucket::of(&history, &[]);
@@ -124,6 +158,27 @@ async fn each_partition_can_have_a_stream() {
         });
     }
     assert_eq!(soon(readers.join_all()).await, vec![(0..1000).collect::<Vec<_>>(); 4]);
+}
+
+#[tokio::test]
+async fn a_reader_whose_records_made_way_for_a_stream_gets_them_when_it_returns() {
+    let mut history = History { width: 9000, ..History::default() };
+    (0..5).for_each(|_| history.append(10));
+    let bucket = Bucket::of(&history, &[]);
+    (0..9).for_each(|partition| _ = bucket.upload(partition, &history, 0..50));
+    let mut consumer = open(bucket.alone().memory(1 << 20), Start::Beginning, Stop::End).await;
+    let mut stream = consumer.split(&part(0)).unwrap();
+    consumer.pause(&part(0)).unwrap();
+    while !consumer.stats().awaits_memory {
+        tokio::task::yield_now().await;
+    }
+    consumer.resume(&part(0)).unwrap();
+    let mut count = 0;
+    while let Some(chunk) = soon(stream.next()).await.unwrap() {
+        count += chunk.len();
+    }
+    assert_eq!(count, 50);
+    assert_eq!(drain(&mut consumer).await.offsets.len(), 8 * 50);
 }
 
 #[tokio::test]

@@ -1,8 +1,10 @@
 //! The seam between an archive and a broker.
 
-use klamm::{ArchiveMode, ErrorKind, Event, Offset, ResetCause, ResetPolicy, Start, Stop};
+use std::fs;
+
+use klamm::{Archive, ArchiveMode, ErrorKind, Event, Offset, ResetCause, ResetPolicy, Start, Stop};
 use klamm_records::ControlType;
-use klamm_testkit::{ApiKey, Cluster};
+use klamm_testkit::Cluster;
 
 use crate::support::*;
 
@@ -100,30 +102,6 @@ async fn a_consumer_that_retention_overtakes_goes_back_to_the_archive() {
 }
 
 #[tokio::test]
-async fn a_transaction_whose_start_only_the_archive_has_waits_for_its_marker_at_the_broker() {
-    for (outcome, expected) in [
-        (ControlType::ABORT, "archive 20..30, broker 30..40"),
-        (ControlType::COMMIT, "archive 10..30, broker 30..40"),
-    ] {
-        let mut history = History::plain(10);
-        history.append_in_transaction(1, 10);
-        (0..2).for_each(|_| history.append(10));
-        let (bucket, cluster) = (Bucket::of(&history, &[(0, 30)]), broker(&history, 30));
-        let mut consumer =
-            open(committed_only(bucket.with(&cluster)), Start::Beginning, Stop::Never).await;
-        assert_eq!(take(&mut consumer, 10).await.story(), "archive 0..10");
-        tokio::select! {
-            read = take(&mut consumer, 1) => panic!("{read:?} came before the marker"),
-            () = cluster.until_requests(ApiKey::FETCH, 5).into_future() => {}
-        }
-        history.end_transaction(1, outcome);
-        cluster.append_raw(TOPIC, 0, &history.bytes(40..41));
-        let count = if outcome == ControlType::ABORT { 20 } else { 30 };
-        assert_eq!(take(&mut consumer, count).await.story(), expected);
-    }
-}
-
-#[tokio::test]
 async fn archived_records_that_an_election_cut_off_are_reported_at_the_seam() {
     let mut history = History::plain(50);
     let bucket = Bucket::of(&History::plain(70), &[(0, 70)]);
@@ -171,49 +149,87 @@ async fn a_backfill_spreads_over_a_group_and_resumes_from_its_commits() {
 }
 
 #[tokio::test]
-async fn wherever_the_seams_fall_among_transactions_the_records_are_the_brokers_own() {
-    for seed in 0..60 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let (mut history, mut open_ones) = (History::default(), [false; 3]);
-        for step in 0..60 + 3 {
-            let producer = if step < 60 { random.usize(..3) } else { step - 60 };
-            match (if step < 60 { random.u8(..6) } else { 5 }, open_ones[producer]) {
-                (0..2, _) => history.append(random.i64(1..5)),
-                (5, true) => {
-                    let outcome =
-                        if random.bool() { ControlType::ABORT } else { ControlType::COMMIT };
-                    history.end_transaction(producer as i64, outcome);
-                    open_ones[producer] = false;
-                }
-                (5, false) => history.append(1),
-                _ => {
-                    history.append_in_transaction(producer as i64, random.i64(1..5));
-                    open_ones[producer] = true;
-                }
-            }
-        }
-        let starts: Vec<_> = history.starts().collect();
-        let mut cuts: Vec<_> =
-            (0..3).map(|_| starts[random.usize(1..starts.len())]).chain([0]).collect();
-        cuts.sort();
-        cuts.dedup();
-        let segments: Vec<_> = cuts.windows(2).map(|pair| (pair[0], pair[1])).collect();
-        let broker_start = random.i64(0..=cuts[cuts.len() - 1]);
-        let (bucket, whole) = (Bucket::of(&history, &segments), broker(&history, 0));
-        let from = Offset(random.i64(0..history.end() / 2));
-        let read = async |cluster: &Cluster, mode| {
-            let builder = committed_only(bucket.with(cluster)).archive_mode(mode);
-            let read = drain(&mut open(builder, from, Stop::End).await).await;
-            assert!(read.error.is_none(), "seed {seed}: {read:?}");
-            read.offsets
-        };
-        let expected = read(&whole, ArchiveMode::BrokerOnly).await;
-        for mode in [ArchiveMode::ArchiveFirst, ArchiveMode::BrokerFirst] {
-            assert_eq!(
-                read(&broker(&history, broker_start), mode).await,
-                expected,
-                "seed {seed}, {mode:?}"
-            );
-        }
+async fn a_hole_in_a_compacted_archive_is_believed_only_where_the_broker_has_nothing() {
+    let history = History::plain(100);
+    let bucket = Bucket::of(&history, &[(0, 20), (40, 80)]);
+    for (start, expected) in [
+        (0, "archive 0..20, broker 20..40, archive 40..80, broker 80..100"),
+        (30, "archive 0..20, broker 30..40, archive 40..80, broker 80..100"),
+        (50, "archive 0..20, archive 40..80, broker 80..100"),
+    ] {
+        let cluster = broker(&history, start);
+        let builder = bucket.with(&cluster).archive_compacted(true).partition_max_bytes(1);
+        assert_eq!(story(builder, Start::Beginning).await, expected);
     }
+}
+
+#[tokio::test]
+async fn a_time_is_found_past_a_gap_in_the_archive() {
+    let history = History::plain(100);
+    let (bucket, cluster) = (Bucket::of(&history, &[(0, 20), (40, 80)]), broker(&history, 60));
+    let read = story(bucket.with(&cluster), Start::Timestamp(EPOCH_MS + 45)).await;
+    assert_eq!(read, "archive 45..80, broker 80..100");
+}
+
+#[tokio::test]
+async fn the_archive_of_a_deleted_topic_does_not_stand_in_for_its_successor() {
+    let history = History::plain(100);
+    let (bucket, cluster) = (Bucket::of(&history, &[(0, 70)]), broker(&history, 0));
+    let builder = bucket.with(&cluster).reset_policy(ResetPolicy::Earliest);
+    let mut consumer = open(builder, Start::Beginning, Stop::Never).await;
+    assert_eq!(take(&mut consumer, 100).await.story(), "archive 0..70, broker 70..100");
+    cluster.recreate_topic(TOPIC);
+    cluster.append_raw(TOPIC, 0, &history.bytes(0..100));
+    assert_eq!(take(&mut consumer, 100).await.story(), "broker 0..100");
+}
+
+#[tokio::test]
+async fn an_election_inside_a_hole_is_not_taken_for_a_truncation() {
+    for (mode, start, end) in
+        [(ArchiveMode::ArchiveFirst, 0, 40), (ArchiveMode::BrokerFirst, 25, 41)]
+    {
+        let mut history = History::plain(20);
+        let cluster = broker(&history, 0);
+        (history.epoch, history.cleaned) = (cluster.move_leader(TOPIC, 0, 1).0, 10);
+        history.append_in_transaction(1, 10);
+        history.end_transaction(1, ControlType::COMMIT);
+        cluster.append_raw(TOPIC, 0, &history.bytes(30..41));
+        cluster.delete_records(TOPIC, 0, start);
+        let bucket = Bucket::of(&history, &[(0, end)]);
+        let builder = committed_only(bucket.with(&cluster)).reset_policy(ResetPolicy::Fail);
+        let read = story(builder.archive_mode(mode), Start::Beginning).await;
+        assert_eq!(read, "archive 0..20, broker 30..40", "{mode:?}");
+    }
+}
+
+#[tokio::test]
+async fn what_paused_partitions_have_read_ahead_makes_way_for_a_large_reply() {
+    let (mut history, mut large) =
+        (History { width: 1500, ..History::default() }, History::default());
+    (0..8).for_each(|_| history.append(10));
+    large.width = 38_000;
+    large.append(10);
+    let (bucket, cluster) = (Bucket::of(&history, &[]), Cluster::start().unwrap());
+    cluster.create_topic(TOPIC, 130);
+    (1..130).for_each(|partition| _ = bucket.upload(partition, &history, 0..80));
+    let builder = bucket.with(&cluster).memory(1 << 20);
+    let mut consumer = open(builder, Start::Beginning, Stop::Never).await;
+    take(&mut consumer, 4000).await;
+    (1..130).for_each(|partition| consumer.pause(&part(partition)).unwrap());
+    cluster.append_raw(TOPIC, 0, &large.bytes(0..10));
+    assert_eq!(take(&mut consumer, 10).await.story(), "broker 0..10");
+}
+
+#[tokio::test]
+async fn an_archive_with_another_topic_id_is_refused_unless_that_is_allowed() {
+    let (history, logs) = (History::plain(100), tempfile::tempdir().unwrap());
+    let (folder, cluster) = (logs.path().join(part(0).to_string()), broker(&history, 50));
+    fs::create_dir(&folder).unwrap();
+    let metadata = "version: 0\ntopic_id: BBBBBBBBBBBBBBBBBBBBBA";
+    fs::write(folder.join("partition.metadata"), metadata).unwrap();
+    fs::write(folder.join(format!("{:020}.log", 0)), history.bytes(0..70)).unwrap();
+    let builder = || with_brokers(Archive::path(&folder), &cluster);
+    assert_eq!(story(builder(), Offset(0)).await, "Archive up to None");
+    let allowed = builder().archive_checks_topic_id(false);
+    assert_eq!(story(allowed, Offset(0)).await, "archive 0..70, broker 70..100");
 }

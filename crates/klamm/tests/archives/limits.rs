@@ -2,16 +2,19 @@
 #![cfg(all(unix, feature = "s3"))]
 
 use klamm::store::S3;
-use klamm::{Archive, Consumer, ConsumerBuilder, ErrorKind, Start, Stop};
+use klamm::{Archive, Consumer, ConsumerBuilder, ErrorKind, Offset, Start, Stop};
+use klamm_records::ControlType;
 use xtask::lab::{S3_BUCKET, S3_KEY_ID, S3_SECRET, S3Fault, S3Mock};
 
 use crate::support::*;
 
-fn over_s3(server: &S3Mock) -> ConsumerBuilder {
+fn archive(server: &S3Mock) -> Archive {
     let store = S3::builder(format!("s3://{S3_BUCKET}")).endpoint(server.endpoint());
-    Consumer::archive_builder(Archive::store(
-        store.credentials(S3_KEY_ID, S3_SECRET).build().unwrap(),
-    ))
+    Archive::store(store.credentials(S3_KEY_ID, S3_SECRET).build().unwrap())
+}
+
+fn over_s3(server: &S3Mock) -> ConsumerBuilder {
+    Consumer::archive_builder(archive(server))
 }
 
 /// Batches of ten records and about 20 KB each.
@@ -72,10 +75,23 @@ async fn paused_partitions_do_not_starve_the_one_that_is_read() {
 }
 
 #[tokio::test]
+async fn a_transaction_that_waits_for_the_broker_is_downloaded_once() {
+    let mut history = History::plain(10);
+    history.append_in_transaction(1, 10);
+    history.append(10);
+    history.end_transaction(1, ControlType::COMMIT);
+    let (bucket, cluster) = (Bucket::of(&history, &[(0, 30)]), broker(&history, 30));
+    let server = S3Mock::start(bucket.0.path()).unwrap();
+    let builder = committed_only(with_brokers(archive(&server), &cluster));
+    assert_eq!(story(builder, Offset(0)).await, "archive 0..30");
+    assert_eq!(downloaded(&server), history.bytes(0..30).len() as u64);
+}
+
+#[tokio::test]
 async fn a_refusal_reaches_the_application_and_nothing_is_skipped() {
     let bucket = Bucket::of(&History::plain(100), &[(0, 100)]);
     let server = S3Mock::start(bucket.0.path()).unwrap();
-    let mut consumer = open(over_s3(&server), klamm::Offset(0), Stop::CaughtUp).await;
+    let mut consumer = open(over_s3(&server), Offset(0), Stop::CaughtUp).await;
     server.on_next_get(S3Fault::Refuse(403, "AccessDenied"));
     let error = drain(&mut consumer).await.error.unwrap();
     assert_eq!((error.kind(), error.partition()), (ErrorKind::Archive, Some(&part(0))));

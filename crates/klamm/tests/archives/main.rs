@@ -3,5 +3,8 @@
 mod alone;
 mod hand_over;
 mod limits;
+mod random;
 mod samples;
+mod steering;
 mod support;
+mod transactions;

@@ -29,6 +29,8 @@ pub(crate) struct History {
     pub(crate) batches: Vec<(Range<i64>, Vec<u8>)>,
     pub(crate) width: usize,
     pub(crate) epoch: i32,
+    /// How many offsets the cleaner has removed before the next batch.
+    pub(crate) cleaned: i64,
 }
 
 impl History {
@@ -40,7 +42,7 @@ impl History {
     }
 
     pub(crate) fn end(&self) -> i64 {
-        self.batches.last().map_or(0, |(offsets, _)| offsets.end)
+        self.batches.last().map_or(0, |(offsets, _)| offsets.end) + self.cleaned
     }
 
     pub(crate) fn starts(&self) -> impl Iterator<Item = i64> {
@@ -71,7 +73,7 @@ impl History {
         let (start, width) = (self.end(), self.width);
         self.push(options, |batch| {
             for offset in start..start + count {
-                let value = format!("{offset:width$}");
+                let value = format!("{offset} {}", " ".repeat(width));
                 batch.push(NewRecord::new().timestamp(EPOCH_MS + offset).value(&value)).unwrap();
             }
         });
@@ -86,6 +88,7 @@ impl History {
         let end = batch.next_offset().0;
         batch.finish(&mut Compressor::new(), &mut bytes).unwrap();
         self.batches.push((start..end, bytes));
+        self.cleaned = 0;
     }
 }
 
@@ -170,7 +173,7 @@ pub(crate) async fn open(
 pub(crate) fn offsets(chunk: &Chunk) -> impl Iterator<Item = i64> {
     chunk.iter().map(|record| {
         let value = str::from_utf8(record.value().unwrap()).unwrap();
-        assert_eq!(value.trim().parse(), Ok(record.offset().0));
+        assert_eq!(value.split(' ').next().unwrap().parse(), Ok(record.offset().0));
         record.offset().0
     })
 }
