@@ -162,7 +162,8 @@ impl Decoder {
             set.check_order(&raw)?;
             // What lies past the end of a bounded read is none of its business, damaged or not.
             if raw.base_offset() >= Some(set.until) {
-                set.position = set.until;
+                // The epoch before the hole may end within it.
+                (set.position, set.leader_epoch) = (set.until, raw.leader_epoch());
                 break;
             }
             if let Some(batch) = set.check(raw, self.check_crcs)? {

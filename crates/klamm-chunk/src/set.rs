@@ -30,7 +30,7 @@ pub struct RecordSet {
     log_end: Offset,
     /// The page size that this set's latest batches have proved to need.
     pub(crate) need: usize,
-    leader_epoch: Option<LeaderEpoch>,
+    pub(crate) leader_epoch: Option<LeaderEpoch>,
     /// Whether the next batch has passed its CRC, though it did not fit in the last chunk.
     verified: bool,
 }

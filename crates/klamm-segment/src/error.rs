@@ -46,7 +46,8 @@ pub enum ErrorKind {
     TooLarge,
     /// The position lies before the first offset, which is [`Error::skip_to`].
     OutOfRange,
-    /// The offsets from [`Error::offset`] up to [`Error::skip_to`] are missing.
+    /// The offsets from [`Error::offset`] are missing: up to [`Error::skip_to`], or without one, all
+    /// that the archive had when it was listed.
     Gap,
     /// The operating system could not read a file.
     Io,

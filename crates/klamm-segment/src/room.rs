@@ -128,7 +128,7 @@ impl Room {
 
     /// Lower, since bytes that cannot be kept are read twice, while read-ahead only saves time.
     fn ahead_limit(&self) -> usize {
-        self.limit / 16 * 7
+        self.limit / 2
     }
 
     fn claimed_buffer(self: &Arc<Self>, len: usize, limit: usize) -> Option<(Buffer, Claim)> {

@@ -7,6 +7,7 @@ use klamm_pool::{Buffer, Lease};
 use klamm_wire::Offset;
 
 use super::FIRST_READ;
+use super::pace::{Pace, Slot};
 use crate::Error;
 use crate::catalog::{self, Catalog};
 use crate::remote::Part;
@@ -34,6 +35,7 @@ pub(crate) struct Ahead {
     pub(super) streak: usize,
     /// The requests for the manifests of the next segments.
     describing: VecDeque<Task<()>>,
+    pace: Pace,
     _seat: Seat,
 }
 
@@ -55,8 +57,8 @@ enum State {
 
 impl Ahead {
     pub(super) fn new(source: &Source) -> Self {
-        let (ranges, describing) = Default::default();
-        Self { ranges, streak: 0, describing, _seat: source.room.seat() }
+        let (ranges, describing, pace) = Default::default();
+        Self { ranges, streak: 0, describing, pace, _seat: source.room.seat() }
     }
 
     /// Drops the ranges that end by `byte` of `segment`, and all if the rest do not go on from there.
@@ -115,8 +117,8 @@ impl Ahead {
             return None;
         }
         let window = room.share().min(self.streak.saturating_mul(GROWTH));
-        // One range more than may be in flight, for the one being decoded.
-        let depth = settings.max_requests.div_ceil(room.readers()).max(2) + 1;
+        // Three at least, so that two are in flight while one is decoded.
+        let depth = settings.max_requests.div_ceil(room.readers()).max(3);
         let size = round((window / depth).max(room.worthwhile().min(window)));
         let size = size.min(settings.max_range_bytes) as u64;
 
@@ -142,7 +144,8 @@ impl Ahead {
             let (buffer, claim) = room.ahead(len)?;
             held += claim.bytes();
             let claim = Arc::new(claim);
-            let state = State::Coming(download(object, start, len, buffer, Some(claim.clone())));
+            let ahead = Some((claim.clone(), self.pace.slot(depth)));
+            let state = State::Coming(download(object, start, len, buffer, ahead));
             self.ranges.push_back(Range { segment: segment.clone(), start, end, claim, state });
             start = end;
         }
@@ -192,19 +195,23 @@ impl Range {
     }
 }
 
-/// Appends `len` bytes of the log from `start` to `buffer`. The task holds the claim as long as it
-/// holds the buffer, also once it is cancelled.
+/// Appends `len` bytes of the log from `start` to `buffer`. Read-ahead has a claim, which the task holds
+/// as long as it holds the buffer, also once it is cancelled.
 pub(super) fn download(
     object: &Object,
     start: u64,
     len: usize,
     mut buffer: Buffer,
-    claim: Option<Arc<Claim>>,
+    ahead: Option<(Arc<Claim>, Slot)>,
 ) -> Task<Buffer> {
     let Object { remote, copy } = object.clone();
     Task::spawn(async move {
-        let _claim = claim;
-        remote.read(&copy, Part::Log, start, &mut buffer.spare_mut()[..len]).await?;
+        let read = remote.read(&copy, Part::Log, start, &mut buffer.spare_mut()[..len]);
+        let (_claim, slot) = ahead.unzip();
+        match slot {
+            Some(slot) => slot.run(read).await,
+            None => read.await,
+        }?;
         buffer.advance(len);
         Ok(buffer)
     })

@@ -3,6 +3,7 @@
 mod ahead;
 mod file;
 mod object;
+mod pace;
 
 use std::sync::Arc;
 

@@ -19,6 +19,8 @@ pub(crate) struct Track {
     until: Option<Offset>,
     /// The offset after the last span.
     next: Offset,
+    /// Some listing has shown that the log reaches this far.
+    promised: Offset,
     bookmark: Option<Bookmark>,
     catalog: Option<Arc<Catalog>>,
     topic_id: Option<Uuid>,
@@ -40,7 +42,18 @@ impl Track {
     pub(crate) fn new(access: Access, from: Offset, until: Option<Offset>) -> Self {
         let (catalog, bookmark, topic_id, pass) = (access.listed(), None, None, None);
         let (next, compacted, doubts_from) = (from, false, None);
-        Self { access, until, next, bookmark, catalog, topic_id, pass, compacted, doubts_from }
+        Self {
+            access,
+            until,
+            next,
+            promised: Offset(0),
+            bookmark,
+            catalog,
+            topic_id,
+            pass,
+            compacted,
+            doubts_from,
+        }
     }
 
     /// Another walk through the same listing, with no bound.
@@ -48,7 +61,18 @@ impl Track {
         let Self { topic_id, compacted, doubts_from, .. } = *self;
         let (access, catalog) = (self.access.clone(), self.catalog.clone());
         let (next, until, pass) = (from, None, None);
-        Self { access, until, next, bookmark, catalog, topic_id, pass, compacted, doubts_from }
+        Self {
+            access,
+            until,
+            next,
+            promised: Offset(0),
+            bookmark,
+            catalog,
+            topic_id,
+            pass,
+            compacted,
+            doubts_from,
+        }
     }
 
     pub(crate) fn position(&self) -> Offset {
@@ -78,7 +102,7 @@ impl Track {
     ///
     /// The track must be dropped with the future.
     pub(crate) async fn next(&mut self, usage: Usage) -> Result<Found, Error> {
-        let mut listings = 0;
+        let (mut listings, mut has_lost_segment) = (0, false);
         loop {
             let catalog = match self.catalog.clone() {
                 Some(catalog) => catalog,
@@ -87,7 +111,17 @@ impl Track {
                     self.catalog.insert(self.access.list().await?).clone()
                 }
             };
-            let found = self.advance(&catalog, usage).await;
+            let found = match self.advance(&catalog, usage).await {
+                Ok(Found::Stop(StopReason::End))
+                    if has_lost_segment || self.next < self.promised =>
+                {
+                    let message =
+                        "segments that were listed have gone, and no other has their offsets";
+                    Err(Error::new(ErrorKind::Gap, message))
+                }
+                found => found,
+            };
+            has_lost_segment |= found.as_ref().is_err_and(|it| it.kind() == ErrorKind::Vanished);
             // A folder is not listed in one instant, and its files change in place.
             let racy = usize::from(self.access.source.is_disk());
             let needed = match found.as_ref().map_err(Error::kind) {
@@ -107,6 +141,10 @@ impl Track {
     }
 
     async fn advance(&mut self, catalog: &Arc<Catalog>, usage: Usage) -> Result<Found, Error> {
+        let last_base = catalog.segments.last().map(|last| last.base).unwrap_or_default();
+        // A replica may cut whatever lies past its high watermark.
+        self.promised =
+            self.promised.max(last_base.min(catalog.high_watermark.unwrap_or(last_base)));
         let mut reader = None;
         loop {
             let pass = match &mut self.pass {

@@ -152,6 +152,18 @@ async fn an_object_that_vanishes_or_changes_is_looked_for_again() {
 }
 
 #[tokio::test]
+async fn last_segments_that_vanish_are_a_gap_and_not_the_end() {
+    for gone in [&[0, 1000][..], &[1000]] {
+        let bucket = Bucket::with(Uploader::LocalTiered, &Log::plain(0, 2, 100).segments());
+        let mut cursor = bucket.cursor(Settings::new().max_range_bytes(2000)).await;
+        cursor.next().await.unwrap();
+        gone.iter().for_each(|base| bucket.remove(*base, ""));
+        let error = try_read(&mut cursor).await.1.unwrap();
+        assert_eq!((error.kind(), error.skip_to()), (ErrorKind::Gap, None), "{gone:?}");
+    }
+}
+
+#[tokio::test]
 async fn retention_that_overtakes_the_reader_is_out_of_range() {
     let bucket = Bucket::with(Uploader::LocalTiered, &Log::plain(0, 2, 100).segments());
     let mut cursor = bucket.cursor(Settings::new().max_range_bytes(2000)).await;

@@ -1,5 +1,7 @@
 //! Answering one partition's demands from an archive.
 
+mod lack;
+
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,6 +10,7 @@ use klamm_fetch::ErrorKind as Fault;
 use klamm_fetch::feed::{Demand, Feed, Landmark, Next, Preference, Supply};
 use klamm_segment::{Archive, Cursor, Error, ErrorKind, StopReason, Uuid};
 
+use self::lack::Lack;
 use super::Settings;
 use crate::{Offset, TopicPartition};
 
@@ -30,21 +33,6 @@ pub(super) struct Feeder {
     noted_at: Option<Offset>,
     /// The end that the partition was last told of.
     told_end: Option<Offset>,
-}
-
-/// What the archive lacks at some offset.
-#[derive(Debug, Clone, Copy)]
-enum Lack {
-    /// Everything up to its first offset, if it has one.
-    Start(Option<Offset>),
-    /// Everything up to this offset.
-    Middle(Offset),
-    /// Everything from there on.
-    Rest(StopReason),
-    /// Everything up to this offset, which is where it ended earlier.
-    Tail(Offset),
-    /// The marker of a transaction, which comes after the broker's start if it is written at all.
-    Outcome,
 }
 
 impl Feeder {
@@ -176,6 +164,7 @@ impl Feeder {
                     (ErrorKind::OutOfRange, first) => Lack::Start(first),
                     (ErrorKind::NotFound, _) => Lack::Start(None),
                     (ErrorKind::Gap, Some(next)) => Lack::Middle(next),
+                    (ErrorKind::Gap, None) => Lack::Tail(None),
                     _ => return Err(error),
                 },
             };
@@ -193,10 +182,10 @@ impl Feeder {
         };
         let at = cursor.position();
         let lack = match (lack, self.told_end) {
-            (Lack::Start(None) | Lack::Rest(StopReason::End), Some(told))
+            (Lack::Start(None) | Lack::Rest(StopReason::End) | Lack::Tail(None), Some(told))
                 if at < told && self.locate(partition, Landmark::End).await? < Some(told) =>
             {
-                Lack::Tail(told)
+                Lack::Tail(Some(told))
             }
             _ => lack,
         };
@@ -218,72 +207,6 @@ impl Feeder {
             cursor.set_until(until);
         }
         cursor
-    }
-
-    /// Where the partition goes from `at`. `broker_start` is set if the broker lacks that offset too.
-    fn after(
-        &mut self,
-        partition: &TopicPartition,
-        at: Offset,
-        lack: Lack,
-        broker_start: Option<Offset>,
-    ) -> Next {
-        let undecided_at = self.cursor.as_ref().and_then(|(cursor, _)| cursor.undecided_at());
-        let missing = |next: Offset, place| {
-            let last = next.0 - 1;
-            let cause = match undecided_at.filter(|first| *first < next) {
-                Some(first) => format!(
-                    "the outcome of the transaction here is unknown, since offsets {first} to {last} \
-                     are missing from {place}"
-                ),
-                None => format!("offsets {at} to {last} are missing from {place}"),
-            };
-            Next::Fail(Fault::Gap, cause, Some(next))
-        };
-        let both = "both the archive and the broker";
-        match (self.preference, broker_start, lack) {
-            (_, _, Lack::Tail(end)) => missing(end, "the archive, which had them earlier"),
-            (_, _, Lack::Outcome) => {
-                self.warn(format_args!(
-                    "{partition}: the transaction at offset {at} has no outcome yet"
-                ));
-                Next::Retry(self.poll_interval)
-            }
-            (None, _, Lack::Start(Some(_))) | (_, Some(_), Lack::Start(_)) => {
-                // It would refuse a re-created topic again, if the reset led to the same offset.
-                self.cursor = None;
-                Next::Reset
-            }
-            (None, _, Lack::Middle(next)) => {
-                missing(next, "the archive; if the topic is compacted, set archive.compacted=true")
-            }
-            (None, _, Lack::Start(None)) => Next::Wait(self.poll_interval),
-            (None, _, Lack::Rest(reason)) => {
-                self.note(partition, at, reason);
-                Next::Wait(self.poll_interval)
-            }
-            (_, Some(start), Lack::Middle(next)) => missing(next.min(start), both),
-            (_, Some(start), Lack::Rest(_)) => missing(start, both),
-            (Some(Preference::Feed), None, Lack::Start(Some(next)) | Lack::Middle(next)) => {
-                Next::Broker(Some(next))
-            }
-            (_, None, _) => Next::Broker(None),
-        }
-    }
-
-    /// Says once that there are more bytes than records.
-    fn note(&mut self, partition: &TopicPartition, at: Offset, reason: StopReason) {
-        let why = match reason {
-            StopReason::Undecided => "the outcome of the transaction there is not in the archive",
-            StopReason::CutOff => "the batch there is not written in full",
-            StopReason::HighWatermark => {
-                "the broker's checkpoint does not show that the rest is replicated"
-            }
-            _ => return,
-        };
-        if self.noted_at.replace(at) != Some(at) {
-            tracing::warn!("{partition}: stopping before offset {at}, since {why}");
-        }
     }
 
     fn warn(&self, fault: std::fmt::Arguments<'_>) {
