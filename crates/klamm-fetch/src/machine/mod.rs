@@ -21,6 +21,7 @@ mod origin;
 mod partition;
 mod refresh;
 mod reply;
+mod reposition;
 mod route;
 mod seat;
 mod session;

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | The two protocols, behind one trait | `classic`, `modern`, `membership` |
 //! | Which partitions are held, for how long, and handing them over | `holdings`, `lease`, `revocation` |
-//! | Writing and reading offsets, for the member and on request | `commits`, `lookups`, `errands` |
+//! | Writing and reading offsets, for the member and on request | `marks`, `errands`, `commits`, `lookups` |
 //! | The coordinator and its connections | `coordinator`, `lines` |
 //! | The subscription and its metadata | `topics` |
 //! | The application's events and its pulse | `application` |
@@ -22,6 +22,7 @@ mod holdings;
 mod lease;
 mod lines;
 mod lookups;
+mod marks;
 mod membership;
 mod modern;
 mod revocation;
@@ -38,11 +39,11 @@ pub use topics::MetadataQuery;
 use self::application::Application;
 use self::classic::Classic;
 use self::clock::{Clock, Gate};
-use self::commits::Commits;
 use self::coordinator::Coordinator;
 use self::errands::Errands;
 use self::holdings::Holding;
 use self::lines::Flight;
+use self::marks::Commits;
 use self::membership::Membership;
 use self::modern::Modern;
 use self::revocation::Revocation;
