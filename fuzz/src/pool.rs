@@ -94,7 +94,9 @@ impl World {
         let Poll::Ready(mut buffer) = pool.handle.poll_get(&mut Context::from_waker(&waker), len)
         else {
             assert!(!self.held.is_empty(), "it waits for a release that cannot come");
-            assert_eq!(self.budget.stats(), before);
+            let mut expected = before;
+            expected.waiting = 1;
+            assert_eq!(self.budget.stats(), expected);
             self.task.waiting.store(true, Ordering::Relaxed);
             return;
         };

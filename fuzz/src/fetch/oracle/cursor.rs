@@ -87,7 +87,8 @@ impl Cursor {
             false => generation > last,
         });
         assert!(in_turn, "{self:?} got a chunk of {generation:?}");
-        self.pass(offsets.start.0, partition, committed);
+        // A chunk also accounts for what was passed over since the one before it.
+        self.pass(offsets.start.0.max(self.position), partition, committed);
 
         let records = chunk.iter().map(|it| (it.offset().0, it.value().unwrap_or_default()));
         let records = Some(records.collect());
