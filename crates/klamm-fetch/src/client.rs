@@ -127,7 +127,7 @@ impl FetchClient {
 
     /// As [`next`](Self::next), with news among the records. Cancel safe.
     pub async fn next_event(&mut self) -> Result<Option<Event>, Error> {
-        poll_fn(|cx| self.control.0.poll_event(Reader::CLIENT, cx)).await.transpose()
+        poll_fn(|cx| self.poll_event(cx)).await.transpose()
     }
 
     /// Polls for what [`next_event`](Self::next_event) returns.

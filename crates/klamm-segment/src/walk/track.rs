@@ -59,20 +59,8 @@ impl Track {
     /// Another walk through the same listing, with no bound.
     pub(crate) fn fork(&self, from: Offset, bookmark: Option<Bookmark>) -> Self {
         let Self { topic_id, compacted, doubts_from, .. } = *self;
-        let (access, catalog) = (self.access.clone(), self.catalog.clone());
-        let (next, until, pass) = (from, None, None);
-        Self {
-            access,
-            until,
-            next,
-            promised: Offset(0),
-            bookmark,
-            catalog,
-            topic_id,
-            pass,
-            compacted,
-            doubts_from,
-        }
+        let (catalog, fresh) = (self.catalog.clone(), Self::new(self.access.clone(), from, None));
+        Self { bookmark, catalog, topic_id, compacted, doubts_from, ..fresh }
     }
 
     pub(crate) fn position(&self) -> Offset {
