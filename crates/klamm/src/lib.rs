@@ -11,7 +11,7 @@ mod properties;
 mod source;
 mod stream;
 
-pub use admin::{Admin, GroupLag, OffsetRange, PartitionLag};
+pub use admin::*;
 pub use archive::{Archive, ArchiveMode};
 pub use builder::ConsumerBuilder;
 pub use consumer::Consumer;

@@ -20,6 +20,9 @@ pub(crate) struct ClientArgs {
     /// Read properties from a file, such as a client.properties; -X overrides it
     #[arg(short = 'F', long = "config", value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Start from the settings for this goal; -X and -F override them [property: profile]
+    #[arg(long, value_name = "GOAL", value_parser = ["throughput", "latency"])]
+    profile: Option<String>,
     /// The memory budget, such as 32MiB [property: memory.max.bytes]
     #[arg(long, value_name = "SIZE")]
     memory: Option<String>,
@@ -32,19 +35,24 @@ impl ClientArgs {
     }
 
     pub(crate) fn consumer(&self) -> Result<ConsumerBuilder> {
+        Ok(ConsumerBuilder::from_properties(&self.with_brokers()?)?)
+    }
+
+    /// The properties of a command that cannot do without a broker.
+    pub(crate) fn with_brokers(&self) -> Result<Properties> {
         if !self.is_given() {
             bail!(Usage("there is no broker to contact; name one with -b HOST:PORT".into()));
         }
-        Ok(ConsumerBuilder::from_properties(&self.properties(&[])?)?)
+        self.properties(&[])
     }
 
     /// Whether any flag is there that can name a broker.
-    pub(super) fn is_given(&self) -> bool {
+    pub(crate) fn is_given(&self) -> bool {
         self.brokers.is_some() || !self.properties.is_empty() || !self.files.is_empty()
     }
 
     /// Defaults, files, `-X`, then the flags that stand for a property. The last to set one wins.
-    pub(super) fn properties(&self, defaults: &[(&str, &str)]) -> Result<Properties> {
+    pub(crate) fn properties(&self, defaults: &[(&str, &str)]) -> Result<Properties> {
         let mut properties: Properties = defaults.iter().copied().collect();
         for file in &self.files {
             properties.load(file)?;
@@ -58,6 +66,9 @@ impl ClientArgs {
         }
         if let Some(brokers) = &self.brokers {
             properties.set("bootstrap.servers", brokers);
+        }
+        if let Some(profile) = &self.profile {
+            properties.set("profile", profile);
         }
         if let Some(memory) = &self.memory {
             properties.set("memory.max.bytes", memory);

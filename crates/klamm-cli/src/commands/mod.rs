@@ -1,10 +1,16 @@
 //! The subcommands, one module each.
 
+mod completions;
 mod consume;
 mod demo;
+mod doctor;
 mod inspect;
 mod lag;
+mod metadata;
+mod mock;
+mod offsets;
 mod perf;
+mod produce;
 
 use std::time::Duration;
 
@@ -21,6 +27,12 @@ const COMMIT_PATIENCE: Duration = Duration::from_secs(10);
 pub(crate) enum Command {
     /// Print the records of topics, from brokers, a folder or a store
     Consume(consume::Args),
+    /// Send stdin or files to a topic
+    Produce(produce::Args),
+    /// Show the brokers, topics and partitions
+    Metadata(metadata::Args),
+    /// Show first, last and by-time offsets
+    Offsets(offsets::Args),
     /// List and verify the batches and indexes of log segments
     Inspect(inspect::Args),
     /// Show how far consumer groups are behind
@@ -28,6 +40,12 @@ pub(crate) enum Command {
     /// Measure against your own cluster
     #[command(subcommand)]
     Perf(perf::Command),
+    /// Check this host, the client settings and the cluster, and say what to change
+    Doctor(doctor::Args),
+    /// Run the embedded broker until stopped, for other programs' tests
+    Mock(mock::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
     /// Fill an embedded broker, read it back, and show the speed and the allocations
     Demo(demo::Args),
     #[command(name = demo::BROKER_COMMAND, hide = true)]
@@ -38,9 +56,15 @@ impl Command {
     pub(crate) async fn run(self) -> Result<()> {
         match self {
             Self::Consume(args) => consume::run(args).await,
+            Self::Produce(args) => produce::run(args).await,
+            Self::Metadata(args) => metadata::run(args).await,
+            Self::Offsets(args) => offsets::run(args).await,
             Self::Inspect(args) => inspect::run(&args),
             Self::Lag(args) => lag::run(args).await,
             Self::Perf(command) => command.run().await,
+            Self::Doctor(args) => doctor::run(args).await,
+            Self::Mock(args) => mock::run(args).await,
+            Self::Completions(args) => completions::run(&args),
             Self::Demo(args) => demo::run(args).await,
             Self::DemoBroker(args) => demo::serve(args),
         }

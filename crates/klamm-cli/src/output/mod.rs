@@ -14,7 +14,7 @@ use klamm::{Chunk, Record, TopicPartition};
 pub(crate) use buffer::{Output, WriteError};
 pub(crate) use printable::{printable, printable_json};
 pub(crate) use stdout::reader_gone;
-pub(crate) use table::{Align, Table};
+pub(crate) use table::*;
 pub(crate) use template::Template;
 
 /// How records are printed.

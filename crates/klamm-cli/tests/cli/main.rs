@@ -4,21 +4,27 @@
 mod archive;
 mod bad_input;
 mod demo;
+mod doctor;
 mod formats;
 #[cfg(unix)]
 mod group;
 #[cfg(unix)]
 mod inspect;
+mod kcat;
 mod lag;
+mod load;
 #[cfg(unix)]
 mod manners;
 mod perf;
+mod produce;
 mod ranges;
+mod reports;
 #[cfg(unix)]
 mod segments;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;
+mod terminal;
 mod usage;
 mod vectors;
 

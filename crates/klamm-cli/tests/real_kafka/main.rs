@@ -3,7 +3,12 @@
 #![cfg(unix)]
 
 mod consume;
+mod doctor;
 mod encoders;
+mod kcat;
+mod load;
+mod produce;
+mod reports;
 mod socket;
 #[path = "../support/mod.rs"]
 mod support;

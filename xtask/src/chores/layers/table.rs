@@ -20,6 +20,7 @@ const CHUNK: &str = "klamm-chunk";
 const CLUSTER: &str = "klamm-cluster";
 const FETCH: &str = "klamm-fetch";
 const GROUP: &str = "klamm-group";
+const PRODUCE: &str = "klamm-produce";
 const SEGMENT: &str = "klamm-segment";
 const KLAMM: &str = "klamm";
 pub(super) const CLI: &str = "klamm-cli";
@@ -39,10 +40,11 @@ pub(super) const LAYERS: &[Layer] = &[
     with_io(CLUSTER, &[WIRE, POOL, PROTOCOL]),
     with_io(FETCH, &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL, CHUNK, CLUSTER]),
     with_io(GROUP, &[WIRE, PROTOCOL, CHUNK, CLUSTER]),
+    with_io(PRODUCE, &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL, CLUSTER]),
     with_io(SEGMENT, &[WIRE, POOL, COMPRESS, RECORDS, CHUNK]),
     with_io(
         KLAMM,
-        &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL, CHUNK, CLUSTER, FETCH, GROUP, SEGMENT],
+        &[WIRE, POOL, COMPRESS, RECORDS, PROTOCOL, CHUNK, CLUSTER, FETCH, GROUP, PRODUCE, SEGMENT],
     ),
     with_io(CLI, &[KLAMM, TESTKIT]),
 ];

@@ -1,0 +1,8 @@
+//! `klamm doctor`.
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(super) async fn run(_: Args) -> anyhow::Result<()> {
+    anyhow::bail!("`klamm doctor` is not built yet")
+}

@@ -1,0 +1,8 @@
+//! `klamm mock`.
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(super) async fn run(_: Args) -> anyhow::Result<()> {
+    anyhow::bail!("`klamm mock` is not built yet")
+}
