@@ -8,10 +8,12 @@ use klamm_protocol::consumer_group_heartbeat::ConsumerGroupHeartbeatRequest;
 use klamm_protocol::consumer_protocol::{
     self, ConsumerProtocolAssignment, ConsumerProtocolSubscription,
 };
+use klamm_protocol::describe_configs::DescribeConfigsRequest;
 use klamm_protocol::describe_groups::DescribeGroupsRequest;
 use klamm_protocol::fetch::FetchRequest;
 use klamm_protocol::find_coordinator::FindCoordinatorRequest;
 use klamm_protocol::heartbeat::HeartbeatRequest;
+use klamm_protocol::init_producer_id::InitProducerIdRequest;
 use klamm_protocol::join_group::JoinGroupRequest;
 use klamm_protocol::leave_group::LeaveGroupRequest;
 use klamm_protocol::list_groups::ListGroupsRequest;
@@ -71,6 +73,12 @@ pub fn run(data: &[u8]) {
         }
         ApiKey::CONSUMER_GROUP_DESCRIBE => {
             check::<ConsumerGroupDescribeRequest>(bytes, version, is_request, encoded)
+        }
+        ApiKey::DESCRIBE_CONFIGS => {
+            check::<DescribeConfigsRequest>(bytes, version, is_request, encoded)
+        }
+        ApiKey::INIT_PRODUCER_ID => {
+            check::<InitProducerIdRequest>(bytes, version, is_request, encoded)
         }
         EMBEDDED if is_request => {
             use ConsumerProtocolSubscription as Subscription;

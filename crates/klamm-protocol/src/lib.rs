@@ -13,10 +13,10 @@ mod message;
 mod version;
 
 pub use api::{
-    api_versions, consumer_group_describe, consumer_group_heartbeat, describe_groups, fetch,
-    find_coordinator, heartbeat, join_group, leave_group, list_groups, list_offsets, metadata,
-    offset_commit, offset_fetch, offset_for_leader_epoch, produce, sasl_authenticate,
-    sasl_handshake, sync_group,
+    api_versions, consumer_group_describe, consumer_group_heartbeat, describe_configs,
+    describe_groups, fetch, find_coordinator, heartbeat, init_producer_id, join_group, leave_group,
+    list_groups, list_offsets, metadata, offset_commit, offset_fetch, offset_for_leader_epoch,
+    produce, sasl_authenticate, sasl_handshake, sync_group,
 };
 pub use api_key::ApiKey;
 pub use array::{Array, ArrayIter};

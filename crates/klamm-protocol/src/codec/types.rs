@@ -3,6 +3,7 @@
 use klamm_wire::{ErrorKind, parse, write};
 
 use super::{Nullable, ReadResult, Reader, Wire, WriteResult, Writer};
+use crate::describe_configs::{ConfigSource, ResourceType};
 use crate::{
     ApiKey, BrokerId, DecodeErrorKind, ErrorCode, IsolationLevel, LeaderEpoch, Offset, PartitionId,
     ProducerId, Uuid,
@@ -33,6 +34,8 @@ fixed! {
     i32 as int32,
     i64 as int64,
     Uuid as uuid,
+    ConfigSource.0 as int8,
+    ResourceType.0 as int8,
     ApiKey.0 as int16,
     ErrorCode.0 as int16,
     BrokerId.0 as int32,

@@ -114,7 +114,7 @@ macro_rules! fill {
     ($side:ident, $which:ident, $place:expr, (some $fields:tt)) => {
         fill!($side, $which, $place.get_or_insert_default(), $fields)
     };
-    // For records, whose default is null in Java and here, but empty in the judge.
+    // For a field whose default is null here, but empty in the judge.
     ($side:ident, $which:ident, $place:expr, (always $value:expr)) => {
         $place = $crate::values::Value::of($value)
     };

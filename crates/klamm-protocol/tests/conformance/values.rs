@@ -1,5 +1,6 @@
 //! Turns the literals of a description into each codec's own types.
 
+use klamm_protocol::describe_configs::{ConfigSource, ResourceType};
 use klamm_protocol::sasl_authenticate::Token;
 use klamm_protocol::{self as ours, Array, IsolationLevel};
 use {kafka_protocol as new, kafka_protocol_old as old};
@@ -30,6 +31,8 @@ values! {
         // Both halves are used, so that a 32-bit slip shows.
         i64 = |n| i64::from(n) << 33 | i64::from(n),
         IsolationLevel = |n| [Self::ReadUncommitted, Self::ReadCommitted][n as usize],
+        ConfigSource = |n| Self(Value::of(n)),
+        ResourceType = |n| Self(Value::of(n)),
         ours::ApiKey = |n| Self(Value::of(n)),
         ours::BrokerId = Self,
         ours::ErrorCode = |n| Self(Value::of(n)),
