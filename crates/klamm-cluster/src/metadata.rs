@@ -16,6 +16,10 @@ const TRUSTED_EPOCHS_FROM: ApiVersion = 9;
 pub struct Metadata {
     /// The cluster's id.
     pub cluster_id: Option<String>,
+    /// The controller. A KRaft cluster names any one of its brokers.
+    pub controller: Option<BrokerId>,
+    /// The address that gave this view. It may be a bootstrap address that no broker advertises.
+    pub answered_by: Option<Address>,
     /// The live brokers, by id.
     pub brokers: Vec<Broker>,
     /// The topics that were asked for, by name.
@@ -32,6 +36,8 @@ pub struct Broker {
     pub address: Address,
     /// Its rack.
     pub rack: Option<String>,
+    /// Its place in the answer, which was in no set order.
+    pub place: usize,
 }
 
 /// A topic, or why it could not be described.
@@ -48,6 +54,8 @@ pub struct Topic {
     pub error: Option<ErrorCode>,
     /// Its partitions, by index.
     pub partitions: Vec<Partition>,
+    /// Its place in the answer, which was in no set order.
+    pub place: usize,
 }
 
 /// A partition and where it lives.
@@ -60,22 +68,35 @@ pub struct Partition {
     pub leader: Option<BrokerId>,
     /// The leader's epoch, from Kafka 2.4 on.
     pub leader_epoch: Option<LeaderEpoch>,
+    /// Its replicas, with the preferred leader first. Before Kafka 1.0, only the live ones.
+    pub replicas: Vec<BrokerId>,
+    /// Those that have every acknowledged record.
+    pub in_sync_replicas: Vec<BrokerId>,
     /// Its replicas that are not known to be offline.
     pub online_replicas: Vec<BrokerId>,
+    /// What is wrong with it, such as a missing leader.
+    pub error: Option<ErrorCode>,
 }
 
 impl Metadata {
     /// Reads a response that came in `version`.
     pub fn from_response(response: MetadataResponse, version: ApiVersion) -> Self {
-        let brokers = response.brokers.into_iter().filter_map(|broker| {
+        let brokers = response.brokers.into_iter().enumerate().filter_map(|(place, broker)| {
             let address = Address::new(broker.host, broker.port.try_into().ok()?);
-            Some(Broker { id: broker.node_id.known()?, address, rack: broker.rack })
+            Some(Broker { id: broker.node_id.known()?, address, rack: broker.rack, place })
         });
-        let topics = response.topics.into_iter().filter_map(|topic| Topic::new(topic, version));
+        let topics = response.topics.into_iter().enumerate();
+        let topics = topics.filter_map(|(place, topic)| Topic::new(topic, place, version));
         let (mut brokers, mut topics): (Vec<_>, Vec<_>) = (brokers.collect(), topics.collect());
         brokers.sort_by_key(|broker| broker.id);
         topics.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { cluster_id: response.cluster_id, brokers, topics }
+        let (cluster_id, controller) = (response.cluster_id, response.controller_id.known());
+        Self { cluster_id, controller, answered_by: None, brokers, topics }
+    }
+
+    /// The live broker with this id.
+    pub fn broker(&self, id: BrokerId) -> Option<&Broker> {
+        self.brokers.get(self.brokers.binary_search_by_key(&id, |broker| broker.id).ok()?)
     }
 
     /// The topic with this name.
@@ -91,6 +112,7 @@ impl Metadata {
             is_internal: false,
             error: Some(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION),
             partitions: Vec::new(),
+            place: self.topics.len(),
         };
         let topics =
             names.iter().map(|name| self.topic(name).cloned().unwrap_or_else(|| unknown(name)));
@@ -99,7 +121,7 @@ impl Metadata {
 }
 
 impl Topic {
-    fn new(topic: MetadataResponseTopic, version: ApiVersion) -> Option<Self> {
+    fn new(topic: MetadataResponseTopic, place: usize, version: ApiVersion) -> Option<Self> {
         let partitions = topic.partitions.into_iter().map(|part| Partition::new(part, version));
         let mut partitions: Vec<_> = partitions.collect();
         partitions.sort_by_key(|partition| partition.id);
@@ -109,6 +131,7 @@ impl Topic {
             is_internal: topic.is_internal,
             error: Some(topic.error_code).filter(|code| !code.is_ok()),
             partitions,
+            place,
         })
     }
 
@@ -119,13 +142,17 @@ impl Topic {
 }
 
 impl Partition {
-    fn new(mut partition: MetadataResponsePartition, version: ApiVersion) -> Self {
-        partition.replica_nodes.retain(|replica| !partition.offline_replicas.contains(replica));
+    fn new(partition: MetadataResponsePartition, version: ApiVersion) -> Self {
+        let mut online_replicas = partition.replica_nodes.clone();
+        online_replicas.retain(|replica| !partition.offline_replicas.contains(replica));
         Self {
             id: partition.partition_index,
             leader: partition.leader_id.known(),
             leader_epoch: partition.leader_epoch.known().filter(|_| version >= TRUSTED_EPOCHS_FROM),
-            online_replicas: partition.replica_nodes,
+            replicas: partition.replica_nodes,
+            in_sync_replicas: partition.isr_nodes,
+            online_replicas,
+            error: Some(partition.error_code).filter(|code| !code.is_ok()),
         }
     }
 }

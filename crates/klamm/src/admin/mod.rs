@@ -1,18 +1,26 @@
-//! Looking at groups and offsets without taking part.
+//! Looking at brokers, topics, groups and offsets without taking part.
 
+mod configs;
 mod groups;
 mod lag;
+mod metadata;
 mod offsets;
 mod patience;
 mod pool;
 
 use klamm_cluster::Cluster;
+pub use klamm_cluster::{
+    Address, Broker as BrokerMetadata, Metadata, Partition as PartitionMetadata,
+    Topic as TopicMetadata,
+};
+pub use klamm_protocol::{ApiKey, VersionRange};
 
+pub use self::configs::Configs;
 pub use self::lag::{GroupLag, PartitionLag};
-pub use self::offsets::OffsetRange;
+pub use self::offsets::{OffsetRange, TimedOffset};
 use self::patience::Patience;
 use self::pool::Pool;
-use crate::{ConsumerBuilder, Error, IsolationLevel};
+use crate::{ConsumerBuilder, Error, ErrorCode, ErrorKind, IsolationLevel};
 
 /// A read-only view of a cluster. It never joins a group, commits, or creates a topic.
 ///
@@ -52,4 +60,8 @@ impl Admin {
     fn patience(&self) -> Patience {
         Patience::new(self.cluster().settings())
     }
+}
+
+fn refused(what: &str, code: ErrorCode) -> Error {
+    Error::new(ErrorKind::Refused(code), format_args!("{what}: {code}"))
 }

@@ -1,8 +1,8 @@
-//! What the leaders know: which partitions there are, and where they begin and end.
+//! What the leaders know: where partitions begin and end, and the offset for a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use klamm_cluster::{Address, Connection, Metadata, Topic};
+use klamm_cluster::{Address, Connection, Metadata};
 use klamm_protocol::list_offsets::{
     EARLIEST_TIMESTAMP, LATEST_TIMESTAMP, ListOffsetsPartition, ListOffsetsRequest,
     ListOffsetsTopic,
@@ -10,7 +10,8 @@ use klamm_protocol::list_offsets::{
 use klamm_protocol::{ApiVersion, VersionRange};
 use tokio::task::JoinSet;
 
-use super::{Admin, Patience};
+use super::metadata::topic;
+use super::{Admin, Patience, refused};
 use crate::{BrokerId, Error, ErrorCode, ErrorKind, Offset, TopicPartition};
 
 /// Version 0 lists the starts of segments.
@@ -29,36 +30,57 @@ pub struct OffsetRange {
     pub end: Offset,
 }
 
+/// The first record from some time on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TimedOffset {
+    /// Its offset.
+    pub offset: Offset,
+    /// Its timestamp, in milliseconds since 1970.
+    pub timestamp: i64,
+}
+
+/// A leader's answer to each of `N` times.
+type Found<const N: usize> = [Option<TimedOffset>; N];
 type Answers<T> = BTreeMap<TopicPartition, Result<T, Error>>;
 
 impl Admin {
-    /// The partitions of these topics, sorted. It fails at once if a topic does not exist.
-    pub async fn partitions(
-        &self,
-        topics: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Result<Vec<TopicPartition>, Error> {
-        let names: BTreeSet<String> = topics.into_iter().map(Into::into).collect();
-        let attempt = || async {
-            let (metadata, mut all) = (self.cluster().metadata(&names).await?, Vec::new());
-            for name in &names {
-                let partitions = topic(&metadata, name)?.partitions.iter();
-                all.extend(partitions.map(|it| TopicPartition::new(&**name, it.id)));
-            }
-            Ok(all)
-        };
-        self.patience().retry(attempt).await
-    }
-
     /// Where each of these partitions begins and ends, by its leader. One that is deleted, or has no
     /// leader in time, gets an error of its own.
     pub async fn offsets(
         &self,
         partitions: impl IntoIterator<Item = TopicPartition>,
     ) -> BTreeMap<TopicPartition, Result<OffsetRange, Error>> {
+        // In this order, so that the first cannot have passed the end.
+        let answers = self.look_up(partitions, [EARLIEST_TIMESTAMP, LATEST_TIMESTAMP]).await;
+        let range = |found: Found<2>| match found {
+            [Some(first), Some(end)] => Ok(OffsetRange { first: first.offset, end: end.offset }),
+            _ => Err(left_out()),
+        };
+        answers.into_iter().map(|(name, found)| (name, found.and_then(range))).collect()
+    }
+
+    /// Each partition's first record with this time or a later one, or `None` if it has no such
+    /// record. The time is in milliseconds since 1970. Errors are as in [`offsets`](Self::offsets).
+    pub async fn offsets_at(
+        &self,
+        partitions: impl IntoIterator<Item = TopicPartition>,
+        millis: i64,
+    ) -> BTreeMap<TopicPartition, Result<Option<TimedOffset>, Error>> {
+        // To a broker, negative times stand for the log's ends.
+        let answers = self.look_up(partitions, [millis.max(0)]).await;
+        answers.into_iter().map(|(name, found)| (name, found.map(|[it]| it))).collect()
+    }
+
+    async fn look_up<const N: usize>(
+        &self,
+        partitions: impl IntoIterator<Item = TopicPartition>,
+        times: [i64; N],
+    ) -> Answers<Found<N>> {
         let mut open: BTreeSet<_> = partitions.into_iter().collect();
         let (mut answers, mut patience) = (Answers::new(), self.patience());
         while !open.is_empty() {
-            answers.extend(self.ask_leaders(&open, patience).await);
+            answers.extend(self.ask_leaders(&open, times, patience).await);
             let fault = |name: &_| answers.get(name)?.as_ref().err().filter(|it| it.is_retriable());
             open.retain(|name| !answers.contains_key(name) || fault(name).is_some());
             match open.iter().find_map(fault) {
@@ -74,11 +96,12 @@ impl Admin {
     }
 
     /// One round, with the leaders side by side. It leaves out what is unanswered when the time is up.
-    async fn ask_leaders(
+    async fn ask_leaders<const N: usize>(
         &self,
         partitions: &BTreeSet<TopicPartition>,
+        times: [i64; N],
         patience: Patience,
-    ) -> Answers<OffsetRange> {
+    ) -> Answers<Found<N>> {
         let topics: BTreeSet<_> = partitions.iter().map(TopicPartition::topic).collect();
         let metadata = match patience.bound(self.cluster().metadata(topics)).await {
             Some(Ok(metadata)) => metadata,
@@ -98,7 +121,7 @@ impl Admin {
         for (address, share) in shares.into_values() {
             let (admin, address) = (self.clone(), address.clone());
             calls.spawn(patience.bound(async move {
-                let answers = admin.ask_leader(&address, &share).await;
+                let answers = admin.ask_leader(&address, &share, times).await;
                 answers.unwrap_or_else(|error| all_failed(&share, &error))
             }));
         }
@@ -106,24 +129,26 @@ impl Admin {
         answers
     }
 
-    async fn ask_leader(
+    async fn ask_leader<const N: usize>(
         &self,
         address: &Address,
         share: &[TopicPartition],
-    ) -> Result<Answers<OffsetRange>, Error> {
+        times: [i64; N],
+    ) -> Result<Answers<Found<N>>, Error> {
         let mut leader = self.pool.take(address).await?;
-        // In this order, so that the first cannot have passed the end.
-        let firsts = self.list_offsets(&mut leader, share, EARLIEST_TIMESTAMP).await?;
-        let ends = self.list_offsets(&mut leader, share, LATEST_TIMESTAMP).await?;
+        let mut rounds = Vec::new();
+        for time in times {
+            rounds.push(self.list_offsets(&mut leader, share, time).await?);
+        }
         self.pool.put(leader);
-        let range = |name: &TopicPartition| {
-            let [first, end] = [&firsts, &ends].map(|answers| {
-                let left_out = || Error::new(ErrorKind::Protocol, "its leader gave no offset");
-                answers.get(name).cloned().unwrap_or_else(|| Err(left_out()))
-            });
-            Ok(OffsetRange { first: first?, end: end? })
+        let found = |name: &TopicPartition| {
+            let mut found = [None; N];
+            for (slot, round) in found.iter_mut().zip(&rounds) {
+                *slot = round.get(name).ok_or_else(left_out)?.clone()?;
+            }
+            Ok(found)
         };
-        Ok(share.iter().map(|name| (name.clone(), range(name))).collect())
+        Ok(share.iter().map(|name| (name.clone(), found(name))).collect())
     }
 
     async fn list_offsets(
@@ -131,7 +156,7 @@ impl Admin {
         leader: &mut Connection,
         share: &[TopicPartition],
         timestamp: i64,
-    ) -> Result<Answers<Offset>, Error> {
+    ) -> Result<Answers<Option<TimedOffset>>, Error> {
         let version = leader.outbox().version::<ListOffsetsRequest>(VERSIONS);
         let version = version.map_err(|error| error.at(leader.address()))?;
         let ask = ListOffsetsPartition::default().timestamp(timestamp);
@@ -149,50 +174,37 @@ impl Admin {
         }
         let response = leader.call(version, &request).await?;
         let answers = response.topics.iter().flat_map(|topic| {
-            topic.partitions.iter().filter_map(|it| {
+            topic.partitions.iter().map(|it| {
+                let timed = |offset| TimedOffset { offset, timestamp: it.timestamp };
                 let answer = match it.error_code {
-                    ErrorCode::NONE => Ok(it.offset.known()?),
+                    ErrorCode::NONE => Ok(it.offset.known().map(timed)),
                     code => Err(refused("its leader does not give its offsets", code)),
                 };
-                Some((TopicPartition::new(&*topic.name, it.partition_index), answer))
+                (TopicPartition::new(&*topic.name, it.partition_index), answer)
             })
         });
         Ok(answers.collect())
     }
 }
 
-fn topic<'a>(metadata: &'a Metadata, name: &str) -> Result<&'a Topic, Error> {
-    let topic = metadata.topic(name);
-    let (why, code) = match (topic, topic.and_then(|topic| topic.error)) {
-        (Some(topic), None) if !topic.partitions.is_empty() => return Ok(topic),
-        (_, None | Some(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)) => {
-            let message = format_args!("topic {name} does not exist");
-            return Err(Error::new(ErrorKind::UnknownTopic, message));
-        }
-        (_, Some(code @ ErrorCode::INVALID_TOPIC_EXCEPTION)) => ("is not a valid name", code),
-        (_, Some(code @ ErrorCode::TOPIC_AUTHORIZATION_FAILED)) => {
-            ("may not be read by this client", code)
-        }
-        (_, Some(code)) => ("is not available", code),
-    };
-    Err(refused(&format!("topic {name} {why}"), code))
-}
-
 fn leader<'a>(
     metadata: &'a Metadata,
     name: &TopicPartition,
 ) -> Result<(BrokerId, &'a Address), Error> {
-    let Some(partition) = topic(metadata, name.topic())?.partition(name.partition()) else {
-        let message = format_args!("topic {} has no partition {}", name.topic(), name.partition());
+    let (topic, id) = (topic(metadata, name.topic())?, name.partition());
+    let Some(partition) = topic.partition(id) else {
+        let last = topic.partitions.len() - 1;
+        let message =
+            format_args!("topic {} has no partition {id}; it has 0 to {last}", topic.name);
         return Err(Error::new(ErrorKind::UnknownPartition, message));
     };
-    let leader = metadata.brokers.iter().find(|broker| Some(broker.id) == partition.leader);
+    let leader = partition.leader.and_then(|id| metadata.broker(id));
     let leaderless = || refused(&format!("{name} has no leader"), ErrorCode::LEADER_NOT_AVAILABLE);
     leader.map(|broker| (broker.id, &broker.address)).ok_or_else(leaderless)
 }
 
-fn refused(what: &str, code: ErrorCode) -> Error {
-    Error::new(ErrorKind::Refused(code), format_args!("{what}: {code}"))
+fn left_out() -> Error {
+    Error::new(ErrorKind::Protocol, "its leader gave no offset")
 }
 
 fn all_failed<'a, T>(
