@@ -31,6 +31,7 @@ impl Default for ClusterBuilder {
                 versions: BTreeMap::new(),
                 replicated: false,
                 auto_create_topics: true,
+                default_partitions: 1,
                 session_slots: 1000,
                 request_log: 256,
                 initial_rebalance_delay: Duration::ZERO,
@@ -100,10 +101,21 @@ impl ClusterBuilder {
         self
     }
 
-    /// Whether a Metadata request can create a topic, with one partition. As in Kafka, it can by
-    /// default, and a request below v4 has no way to forbid it.
+    /// Whether a Metadata request can create a topic. As in Kafka, it can by default, and a request
+    /// below v4 has no way to forbid it.
     pub fn auto_create_topics(mut self, enabled: bool) -> Self {
         self.settings.auto_create_topics = enabled;
+        self
+    }
+
+    /// How many partitions a topic gets that a Metadata request creates. The default is 1.
+    ///
+    /// # Panics
+    /// If `count` is 0.
+    #[track_caller]
+    pub fn default_partitions(mut self, count: usize) -> Self {
+        assert!(count > 0, "a topic needs a partition");
+        self.settings.default_partitions = count;
         self
     }
 

@@ -62,6 +62,19 @@ impl<'a> FaultBuilder<'a> {
         self.script(Effect::PartitionError(code, partition));
     }
 
+    /// Appends the records of a Produce, and then reports `code` for the chosen
+    /// [`partition`](Self::partition), or for all if none was chosen. A leader does that when its
+    /// replicas are slow, or when it is deposed while it waits for them.
+    ///
+    /// # Panics
+    /// If the API is not Produce.
+    #[track_caller]
+    pub fn error_after_append(self, code: ErrorCode) {
+        assert_eq!(self.trigger.api, ApiKey::PRODUCE, "only a Produce appends");
+        let partition = self.trigger.partition.clone();
+        self.script(Effect::ErrorAfterAppend(code, partition));
+    }
+
     /// Throttles as for a quota. In a version that throttles on the client (KIP-219), the broker
     /// answers at once, a Fetch with nothing, and then ignores the connection for `time`. In an
     /// older version it delays the reply.
@@ -80,7 +93,7 @@ impl<'a> FaultBuilder<'a> {
     }
 
     /// Sends only the first `len` bytes of the reply, counting its size prefix, and closes the
-    /// connection. At least the last byte is always missing.
+    /// connection. At least the last byte is always missing. The request itself takes effect.
     pub fn cut_reply(self, len: usize) {
         self.script(Effect::Deliver(Delivery::Cut(len)));
     }

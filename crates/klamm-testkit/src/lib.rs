@@ -15,6 +15,7 @@ mod logged;
 mod net;
 mod record;
 mod release;
+mod stored;
 mod until;
 
 pub use builder::ClusterBuilder;
@@ -24,8 +25,9 @@ pub use group_view::{GroupState, GroupView, LoggedCommit, MemberView};
 pub use klamm_protocol::{
     ApiKey, BrokerId, ErrorCode, IsolationLevel, LeaderEpoch, Offset, PartitionId, ProducerId, Uuid,
 };
-pub use klamm_records::{BatchOptions, Codec, Header, Magic, NewRecord};
+pub use klamm_records::{BatchOptions, Codec, Header, Magic, NewRecord, Producer, Timestamp};
 pub use logged::{LoggedFetch, LoggedPartition, LoggedRequest};
 pub use record::ToRecord;
 pub use release::Release;
+pub use stored::{StoredBatch, StoredRecord};
 pub use until::Until;

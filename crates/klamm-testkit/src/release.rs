@@ -18,11 +18,9 @@ pub enum Release {
 }
 
 impl Release {
-    /// The versions of the APIs that a consumer needs.
+    /// The versions of the APIs that the brokers serve.
     pub(crate) fn versions(self) -> BTreeMap<ApiKey, VersionRange> {
         let table = [
-            // Listed though not served: librdkafka falls back to Fetch v0 unless it sees Produce
-            // too.
             (ApiKey::PRODUCE, [Some((0, 2)), Some((0, 11)), Some((0, 13))]),
             (ApiKey::FETCH, [Some((0, 3)), Some((0, 17)), Some((4, 18))]),
             (ApiKey::LIST_OFFSETS, [Some((0, 1)), Some((0, 9)), Some((1, 11))]),
@@ -38,6 +36,8 @@ impl Release {
             (ApiKey::SYNC_GROUP, [Some((0, 0)), Some((0, 5)), Some((0, 5))]),
             (ApiKey::DESCRIBE_GROUPS, [Some((0, 0)), Some((0, 5)), Some((0, 6))]),
             (ApiKey::LIST_GROUPS, [Some((0, 0)), Some((0, 5)), Some((0, 5))]),
+            (ApiKey::INIT_PRODUCER_ID, [None, Some((0, 5)), Some((0, 5))]),
+            (ApiKey::DESCRIBE_CONFIGS, [None, Some((0, 4)), Some((1, 4))]),
         ];
         let column = |(api, releases): (ApiKey, [Option<_>; 3])| {
             releases[self as usize].map(|(min, max)| (api, VersionRange::new(min, max)))

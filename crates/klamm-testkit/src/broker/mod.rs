@@ -2,6 +2,7 @@
 //! here touches a socket or reads a clock.
 
 mod api;
+mod configs;
 mod journal;
 mod log;
 mod placement;
@@ -14,12 +15,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-pub(crate) use api::{HeldRequest, Incoming, Waiting, WaitingFetch};
+pub(crate) use api::{HeldRequest, Incoming, Outcome, Waiting, WaitingFetch};
 use klamm_protocol::metadata::MetadataResponse;
 use klamm_protocol::{ApiKey, BrokerId, ErrorCode, LeaderEpoch, Uuid, VersionRange};
 use klamm_records::Magic;
 pub(crate) use script::{Delivery, Effect, Gate, Trigger};
 
+use self::configs::Configs;
 use self::journal::Journal;
 use self::placement::Placement;
 use self::script::Script;
@@ -39,6 +41,8 @@ pub(crate) struct State {
     pub(crate) placement: Placement,
     pub(crate) script: Script,
     pub(crate) journal: Journal,
+    /// How many have been given out.
+    producer_ids: i64,
 }
 
 /// What is fixed when the cluster starts. `ClusterBuilder` explains each.
@@ -47,6 +51,7 @@ pub(crate) struct Settings {
     pub(crate) versions: BTreeMap<ApiKey, VersionRange>,
     pub(crate) replicated: bool,
     pub(crate) auto_create_topics: bool,
+    pub(crate) default_partitions: usize,
     pub(crate) session_slots: usize,
     pub(crate) request_log: usize,
     pub(crate) initial_rebalance_delay: Duration,
@@ -83,6 +88,7 @@ pub(crate) struct Broker {
     rack: Option<String>,
     port: u16,
     running: bool,
+    pub(crate) configs: Configs,
     pub(crate) sessions: Sessions,
     pub(crate) frozen_metadata: Option<MetadataResponse>,
 }
@@ -100,6 +106,7 @@ impl State {
             rack,
             port: 0,
             running: false,
+            configs: Configs::default(),
             sessions: Sessions::new(BrokerId(id), settings.session_slots),
             frozen_metadata: None,
         };
@@ -110,6 +117,7 @@ impl State {
             topics: Topics::default(),
             script: Script::default(),
             journal: Journal::new(settings.request_log),
+            producer_ids: 0,
             settings,
         }
     }

@@ -24,6 +24,8 @@ pub(crate) enum Effect {
     Error(ErrorCode),
     /// For one partition, or for all.
     PartitionError(ErrorCode, Option<(String, PartitionId)>),
+    /// The same, but the records of a Produce are appended first.
+    ErrorAfterAppend(ErrorCode, Option<(String, PartitionId)>),
     Throttle(Duration),
     Deliver(Delivery),
 }
@@ -86,10 +88,20 @@ impl Effect {
     /// Fails if the partition, or the whole request, is to fail.
     pub(super) fn check(&self, topic: &str, partition: PartitionId) -> Result<(), ErrorCode> {
         match self {
-            Self::Error(code) | Self::PartitionError(code, None) => Err(*code),
-            Self::PartitionError(code, Some((name, id))) if name == topic && *id == partition => {
-                Err(*code)
-            }
+            Self::Error(code) => Err(*code),
+            Self::PartitionError(code, only) if covers(only, topic, partition) => Err(*code),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if the partition is to fail now that it has its records.
+    pub(super) fn check_after_append(
+        &self,
+        topic: &str,
+        partition: PartitionId,
+    ) -> Result<(), ErrorCode> {
+        match self {
+            Self::ErrorAfterAppend(code, only) if covers(only, topic, partition) => Err(*code),
             _ => Ok(()),
         }
     }
@@ -103,12 +115,18 @@ impl Effect {
 
     pub(super) fn delivery(&self, client_throttles: bool) -> Delivery {
         match self {
-            Self::Error(_) | Self::PartitionError(..) => Delivery::Send,
+            Self::Error(_) | Self::PartitionError(..) | Self::ErrorAfterAppend(..) => {
+                Delivery::Send
+            }
             Self::Throttle(time) if client_throttles => Delivery::SendThenMute(*time),
             Self::Throttle(time) => Delivery::Delay(*time),
             Self::Deliver(delivery) => delivery.clone(),
         }
     }
+}
+
+fn covers(only: &Option<(String, PartitionId)>, topic: &str, partition: PartitionId) -> bool {
+    only.as_ref().is_none_or(|(name, id)| name == topic && *id == partition)
 }
 
 /// Where held replies wait.

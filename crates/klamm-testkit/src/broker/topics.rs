@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use klamm_protocol::{BrokerId, ErrorCode, LeaderEpoch, PartitionId, Uuid};
 
+use super::configs::Configs;
 use super::log::Log;
 
 #[derive(Default)]
@@ -16,6 +17,7 @@ pub(crate) struct Topics {
 pub(crate) struct Topic {
     pub(crate) name: Arc<str>,
     pub(crate) id: Uuid,
+    pub(crate) configs: Configs,
     pub(crate) partitions: Vec<Partition>,
 }
 
@@ -38,7 +40,7 @@ impl Topics {
         self.iter().find(|topic| topic.id == id)
     }
 
-    pub(super) fn partition(&self, name: &str, id: PartitionId) -> Result<&Partition, ErrorCode> {
+    pub(crate) fn partition(&self, name: &str, id: PartitionId) -> Result<&Partition, ErrorCode> {
         self.get(name).ok_or(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION)?.partition(id)
     }
 }
@@ -51,7 +53,12 @@ impl Topics {
         self.created += 1;
         // An odd factor gives ids that look random but never repeat, and are the same in each run.
         let id = self.created.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835);
-        let topic = Topic { name: name.into(), id: Uuid(id.to_be_bytes()), partitions: Vec::new() };
+        let topic = Topic {
+            name: name.into(),
+            id: Uuid(id.to_be_bytes()),
+            configs: Configs::default(),
+            partitions: Vec::new(),
+        };
         self.by_name.entry(Arc::clone(&topic.name)).or_insert(topic).id
     }
 
@@ -62,7 +69,7 @@ impl Topics {
     }
 
     #[track_caller]
-    pub(super) fn topic_mut(&mut self, name: &str) -> &mut Topic {
+    pub(crate) fn topic_mut(&mut self, name: &str) -> &mut Topic {
         let Some(topic) = self.by_name.get_mut(name) else { panic!("there is no topic {name}") };
         topic
     }

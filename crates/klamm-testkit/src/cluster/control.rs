@@ -99,6 +99,14 @@ impl Cluster {
         }
     }
 
+    /// Gives a broker a setting of any name, which DescribeConfigs shows. As in Kafka, some are the
+    /// defaults for [topics](Self::set_topic_config), such as `message.max.bytes`.
+    #[track_caller]
+    pub fn set_broker_config(&self, broker: impl Into<BrokerId>, name: &str, value: impl ToString) {
+        let value = value.to_string();
+        self.shared.lock().broker_mut(broker.into()).configs.set(name, value);
+    }
+
     /// Makes every broker forget its fetch sessions, as a full cache does.
     pub fn evict_fetch_sessions(&self) {
         self.shared.lock_to_change().brokers.iter_mut().for_each(|broker| broker.sessions.clear());

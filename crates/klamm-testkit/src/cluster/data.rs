@@ -1,10 +1,9 @@
 //! Filling and trimming logs.
 
-use std::time::SystemTime;
-
 use klamm_protocol::{Offset, PartitionId, ProducerId};
 use klamm_records::{BatchBuilder, BatchOptions, Compressor, ControlType, EncodeError};
 
+use crate::net::unix_millis;
 use crate::{Cluster, ToRecord};
 
 /// Records. Every append wakes the fetches that wait for it, and returns the log's new end offset.
@@ -45,7 +44,7 @@ impl Cluster {
         records: impl IntoIterator<Item = impl ToRecord>,
     ) -> Offset {
         // The caller's iterator may use the cluster, so it runs before the lock is taken.
-        let (records, now) = (Vec::from_iter(records), now());
+        let (records, now) = (Vec::from_iter(records), unix_millis());
         self.append_batch(topic, partition.into(), options, |batch| {
             records.iter().try_for_each(|record| batch.push(record.to_record(now)))
         })
@@ -140,7 +139,9 @@ impl Cluster {
         marker: ControlType,
     ) -> Offset {
         let options = BatchOptions::default().producer(producer, 0, -1);
-        self.append_batch(topic, partition, options, |batch| batch.push_marker(marker, now()))
+        self.append_batch(topic, partition, options, |batch| {
+            batch.push_marker(marker, unix_millis())
+        })
     }
 
     #[track_caller]
@@ -160,8 +161,4 @@ impl Cluster {
             Err(error) => panic!("cannot append to {topic}-{partition}: {error}"),
         }
     }
-}
-
-fn now() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
 }

@@ -1,8 +1,9 @@
 //! Seeing what clients do.
 
-use klamm_protocol::ApiKey;
+use klamm_protocol::{ApiKey, IsolationLevel, Offset, PartitionId};
+use klamm_records::{Batches, Inflater};
 
-use crate::{Cluster, LoggedRequest, Until};
+use crate::{Cluster, LoggedRequest, StoredBatch, StoredRecord, Until};
 
 /// Observation, over all brokers. A request counts once a broker has turned to it.
 impl Cluster {
@@ -14,6 +15,28 @@ impl Cluster {
     /// The latest requests of an API, oldest first.
     pub fn requests(&self, api: ApiKey) -> Vec<LoggedRequest> {
         self.shared.lock().journal.requests(api).cloned().collect()
+    }
+
+    /// The entries of a log from its start, with those of aborted transactions and the markers.
+    ///
+    /// # Panics
+    /// If one is damaged.
+    #[track_caller]
+    pub fn batches(&self, topic: &str, partition: impl Into<PartitionId>) -> Vec<StoredBatch> {
+        let (mut state, partition) = (self.shared.lock(), partition.into());
+        let log = &state.topics.partition_mut(topic, partition).log;
+        let entries = Batches::new(log.read(log.start(), IsolationLevel::ReadUncommitted).bytes);
+        let mut inflater = Inflater::default();
+        match entries.map(|entry| StoredBatch::read(entry?, &mut inflater)).collect() {
+            Ok(batches) => batches,
+            Err(error) => panic!("cannot read {topic}-{partition}: {error}"),
+        }
+    }
+
+    /// The records of all [`batches`](Self::batches).
+    #[track_caller]
+    pub fn records(&self, topic: &str, partition: impl Into<PartitionId>) -> Vec<StoredRecord> {
+        self.batches(topic, partition).into_iter().flat_map(|batch| batch.records).collect()
     }
 
     /// How many connections are open.
@@ -46,6 +69,21 @@ impl Cluster {
     ) -> Until {
         let what = format!("a matching {api} request");
         Until::new(&self.shared, what, move |state| state.journal.requests(api).any(&mut test))
+    }
+
+    /// The condition that a log has been written up to at least `end`, for a producer that gets no
+    /// answers.
+    pub fn until_end_offset(
+        &self,
+        topic: &str,
+        partition: impl Into<PartitionId>,
+        end: impl Into<Offset>,
+    ) -> Until {
+        let (topic, partition, end) = (topic.to_owned(), partition.into(), end.into());
+        let what = format!("{topic}-{partition} to reach offset {end}");
+        Until::new(&self.shared, what, move |state| {
+            state.topics.partition(&topic, partition).is_ok_and(|found| found.log.end() >= end)
+        })
     }
 
     /// The condition that exactly `count` connections are open.

@@ -36,6 +36,16 @@ impl Cluster {
         self.shared.lock_to_change().add_partitions(topic, count);
     }
 
+    /// Gives a topic a setting of any name, which DescribeConfigs shows.
+    ///
+    /// Produce obeys `max.message.bytes`, `message.timestamp.type` and `cleanup.policy`, under
+    /// whose `compact` it refuses records without a key. The rest change nothing.
+    #[track_caller]
+    pub fn set_topic_config(&self, topic: &str, name: &str, value: impl ToString) {
+        let value = value.to_string();
+        self.shared.lock().topics.topic_mut(topic).configs.set(name, value);
+    }
+
     /// A topic's id, or `None` if there is no such topic.
     pub fn topic_id(&self, topic: &str) -> Option<Uuid> {
         self.shared.lock().topics.get(topic).map(|topic| topic.id)

@@ -4,15 +4,15 @@ use std::io;
 use std::sync::Arc;
 use std::time::Instant;
 
-use klamm_protocol::BrokerId;
+use klamm_protocol::{ApiKey, BrokerId, RequestHeader};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout_at};
 
-use super::Shared;
-use crate::broker::{Delivery, HeldRequest, Incoming, Waiting, WaitingFetch};
+use super::{Shared, unix_millis};
+use crate::broker::{Delivery, HeldRequest, Incoming, Outcome, Waiting, WaitingFetch};
 use crate::coordinator::Ticket;
 
 /// Kafka's default `socket.request.max.bytes`.
@@ -27,11 +27,11 @@ pub(super) async fn serve(shared: Arc<Shared>, broker: BrokerId, mut stream: Tcp
     _ = stream.set_nodelay(true);
     let mut connection = Connection::open(&shared, broker);
     let (reader, writer) = stream.split();
-    let (frames, queue) = mpsc::channel(READ_AHEAD);
+    let (frames, mut queue) = mpsc::channel(READ_AHEAD);
     // Either side ends only to close the connection, and a broker never says why.
     tokio::select! {
-        _ = read_frames(reader, frames) => {}
-        _ = connection.answer_in_order(queue, writer) => {}
+        _ = read_frames(reader, frames) => connection.append_the_rest(&mut queue),
+        _ = connection.answer_in_order(&mut queue, writer) => {}
     }
 }
 
@@ -48,6 +48,10 @@ async fn read_frames(reader: ReadHalf<'_>, frames: mpsc::Sender<Frame>) -> io::R
     }
 }
 
+fn is_produce(frame: &[u8]) -> bool {
+    RequestHeader::peek(frame).is_some_and(|header| header.api_key == ApiKey::PRODUCE)
+}
+
 /// Keeps the journal's gauges right however the task ends.
 struct Connection<'a> {
     shared: &'a Shared,
@@ -55,37 +59,73 @@ struct Connection<'a> {
     id: u64,
     fetch_is_waiting: bool,
     held: Option<Ticket>,
+    /// Whether the request in hand has a reply to come, or is to end the connection.
+    is_busy: bool,
     reply: Vec<u8>,
 }
 
 impl<'a> Connection<'a> {
     fn open(shared: &'a Shared, broker: BrokerId) -> Self {
         let id = shared.lock_to_report().journal.open_connection();
-        Self { shared, broker, id, fetch_is_waiting: false, held: None, reply: Vec::new() }
+        Self {
+            shared,
+            broker,
+            id,
+            fetch_is_waiting: false,
+            held: None,
+            is_busy: false,
+            reply: Vec::new(),
+        }
     }
 
     async fn answer_in_order(
         &mut self,
-        mut queue: mpsc::Receiver<Frame>,
+        queue: &mut mpsc::Receiver<Frame>,
         mut writer: WriteHalf<'_>,
     ) -> io::Result<()> {
-        while let Some((frame, received_at)) = queue.recv().await {
-            let request =
-                Incoming { broker: self.broker, connection: self.id, frame: &frame, received_at };
-            self.reply.clear();
-            let outcome = self.shared.lock_to_report().handle_request(
-                request,
-                Instant::now(),
-                &mut self.reply,
-            );
+        while let Some(frame) = queue.recv().await {
+            let outcome = self.handle(&frame);
             match outcome.waiting {
                 Some(Waiting::Fetch(fetch)) => self.finish_fetch(fetch).await,
                 Some(Waiting::Group(request)) => self.finish_held(request).await?,
                 None => {}
             }
             self.deliver(outcome.delivery, &mut writer).await?;
+            self.is_busy = false;
         }
         Ok(())
+    }
+
+    /// A producer that wants no answers may hang up right after its last request. Kafka reads on
+    /// until it has something to send.
+    fn append_the_rest(&mut self, queue: &mut mpsc::Receiver<Frame>) {
+        while !self.is_busy
+            && let Ok(frame) = queue.try_recv()
+            && is_produce(&frame.0)
+        {
+            self.handle(&frame);
+        }
+    }
+
+    fn handle(&mut self, (frame, received_at): &Frame) -> Outcome {
+        let request = Incoming {
+            broker: self.broker,
+            connection: self.id,
+            frame,
+            received_at: *received_at,
+            unix_millis: unix_millis(),
+        };
+        self.reply.clear();
+        let outcome =
+            self.shared.lock_to_report().handle_request(request, Instant::now(), &mut self.reply);
+        if is_produce(frame) {
+            // Fetches may be waiting for its records.
+            drop(self.shared.lock_to_change());
+        }
+        self.is_busy = !self.reply.is_empty()
+            || outcome.waiting.is_some()
+            || matches!(outcome.delivery, Delivery::Close | Delivery::Never | Delivery::Cut(_));
+        outcome
     }
 
     async fn finish_fetch(&mut self, mut fetch: WaitingFetch) {
@@ -124,7 +164,9 @@ impl<'a> Connection<'a> {
             Delivery::Close => return close(),
             Delivery::Never => std::future::pending().await,
             Delivery::Cut(len) => {
-                writer.write_all(&self.reply[..len.min(self.reply.len() - 1)]).await?;
+                writer
+                    .write_all(&self.reply[..len.min(self.reply.len().saturating_sub(1))])
+                    .await?;
                 return close();
             }
             Delivery::Edit(edit) => edit(&mut self.reply),

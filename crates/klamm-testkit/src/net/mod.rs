@@ -7,6 +7,7 @@ mod timer;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
+use std::time::SystemTime;
 use std::{io, thread};
 
 pub(crate) use listener::Listener;
@@ -15,6 +16,10 @@ use tokio::runtime;
 use tokio::sync::oneshot;
 
 use crate::broker::State;
+
+pub(crate) fn unix_millis() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
+}
 
 /// The thread that all sockets live on. Dropping it closes them.
 pub(crate) struct Server {

@@ -107,7 +107,7 @@ fn missing(
         None => ErrorCode::UNKNOWN_TOPIC_ID,
         Some(name) if !is_valid(name) => ErrorCode::INVALID_TOPIC_EXCEPTION,
         Some(name) if create && state.topics.get(name).is_none() => {
-            state.create_topic(name, 1);
+            state.create_topic(name, state.settings.default_partitions);
             // Old brokers create the topic before they answer, and new ones afterwards.
             if state.settings.reaches(ApiKey::METADATA, 12) {
                 ErrorCode::UNKNOWN_TOPIC_OR_PARTITION

@@ -4,21 +4,26 @@
 //! row in `release.rs`.
 
 mod api_versions;
+mod describe_configs;
 mod fetch;
 mod find_coordinator;
 mod groups;
+mod init_producer_id;
 mod list_offsets;
 mod metadata;
 mod offset_for_leader_epoch;
+mod produce;
 
 use std::time::Instant;
 
 pub(crate) use fetch::WaitingFetch;
 pub(crate) use groups::HeldRequest;
 use klamm_protocol::api_versions::ApiVersionsRequest;
+use klamm_protocol::describe_configs::DescribeConfigsRequest;
 use klamm_protocol::describe_groups::DescribeGroupsRequest;
 use klamm_protocol::find_coordinator::FindCoordinatorRequest;
 use klamm_protocol::heartbeat::HeartbeatRequest;
+use klamm_protocol::init_producer_id::InitProducerIdRequest;
 use klamm_protocol::leave_group::LeaveGroupRequest;
 use klamm_protocol::list_groups::ListGroupsRequest;
 use klamm_protocol::list_offsets::ListOffsetsRequest;
@@ -42,6 +47,8 @@ pub(crate) struct Incoming<'a> {
     pub(crate) connection: u64,
     pub(crate) frame: &'a [u8],
     pub(crate) received_at: Instant,
+    /// The wall clock, for append times.
+    pub(crate) unix_millis: i64,
 }
 
 /// What the connection has to do about a request.
@@ -148,6 +155,9 @@ impl State {
                 self.answer::<OffsetForLeaderEpochRequest>(incoming, now, out)
             }
             ApiKey::FETCH => fetch::begin(self, incoming, now, out),
+            ApiKey::PRODUCE => produce::answer(self, incoming, now, out),
+            ApiKey::INIT_PRODUCER_ID => self.answer::<InitProducerIdRequest>(incoming, now, out),
+            ApiKey::DESCRIBE_CONFIGS => self.answer::<DescribeConfigsRequest>(incoming, now, out),
             ApiKey::FIND_COORDINATOR => self.answer::<FindCoordinatorRequest>(incoming, now, out),
             ApiKey::JOIN_GROUP => groups::join(self, incoming, now),
             ApiKey::SYNC_GROUP => groups::sync(self, incoming, now),

@@ -1,6 +1,7 @@
 //! One partition's bytes, and an index of the entries in them.
 
 mod epochs;
+mod producers;
 mod transactions;
 
 use klamm_protocol::fetch::AbortedTransaction;
@@ -8,6 +9,7 @@ use klamm_protocol::{IsolationLevel, LeaderEpoch, Offset};
 use klamm_records::{Inflater, RawBatch};
 
 use self::epochs::Epochs;
+use self::producers::Producers;
 use self::transactions::Transactions;
 
 #[derive(Default)]
@@ -18,6 +20,7 @@ pub(crate) struct Log {
     start: Offset,
     end: Offset,
     epochs: Epochs,
+    producers: Producers,
     transactions: Transactions,
 }
 
@@ -55,6 +58,10 @@ impl Log {
         &self.epochs
     }
 
+    pub(crate) fn producers(&self) -> &Producers {
+        &self.producers
+    }
+
     pub(crate) fn begin_epoch(&mut self) -> LeaderEpoch {
         let epoch = LeaderEpoch(self.epochs.current().0.saturating_add(1));
         self.epochs.begin(epoch, self.end);
@@ -70,6 +77,7 @@ impl Log {
             if let Some(batch) = batch {
                 // A damaged header must not put the index out of order.
                 next_offset = next_offset.max(batch.next_offset());
+                self.producers.track(batch);
                 self.transactions.track(batch);
                 if let Some(epoch) = batch.leader_epoch() {
                     self.epochs.begin(epoch, self.end);
@@ -96,10 +104,13 @@ impl Log {
         self.entries.truncate(kept);
         self.end = self.entries.last().map_or(Offset(0), |entry| entry.next_offset);
         self.start = self.start.min(self.end);
-        // A lost marker leaves its transaction open again.
-        let mut transactions = Transactions::default();
-        self.batches(0).for_each(|batch| transactions.track(batch));
-        self.transactions = transactions;
+        // A lost marker leaves its transaction open again, and a lost batch frees its sequences.
+        let (mut producers, mut transactions) = (Producers::default(), Transactions::default());
+        for batch in self.batches(0) {
+            producers.track(batch);
+            transactions.track(batch);
+        }
+        (self.producers, self.transactions) = (producers, transactions);
     }
 
     /// The entries from the one that holds `offset` to the end that a reader may see.
