@@ -1,14 +1,32 @@
 //! The top of the command line.
 
+use clap::builder::Styles;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{ArgAction, Parser};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use tracing::level_filters::LevelFilter;
 
 use crate::commands::Command;
+use crate::output::Tone;
 
-/// Reads Kafka topics from a terminal or a script
+const EXAMPLES: &str = "Examples:
+  klamm demo                                     # needs no broker
+  klamm metadata -b localhost:9092
+  klamm produce -b localhost:9092 -t orders < orders.txt
+  klamm consume -b localhost:9092 -t orders -o 15m
+
+kcat's forms work too (-C, -P, -G, -L, -Q): see `klamm -C -h`";
+
+const STYLES: Styles = Styles::styled()
+    .header(Tone::Heading.style())
+    .usage(Tone::Heading.style())
+    .literal(Tone::Good.style())
+    .error(Tone::Bad.style())
+    .invalid(Tone::Warning.style())
+    .valid(Tone::Good.style());
+
+/// Reads, writes and looks into Kafka topics, from a terminal or a script
 #[derive(Debug, Parser)]
-#[command(name = "klamm", version)]
+#[command(name = "klamm", version, styles = STYLES, after_help = EXAMPLES)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -23,7 +41,8 @@ pub(crate) struct Cli {
 impl Cli {
     /// Parses the process's arguments, or exits with the help or a usage error.
     pub(crate) fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|mut error| {
+        let matches = style_examples(Self::command()).try_get_matches();
+        matches.and_then(|matches| Self::from_arg_matches(&matches)).unwrap_or_else(|mut error| {
             let sets_property = |arg: &str| arg.starts_with("-X") || arg.starts_with("--property");
             if std::env::args_os().any(|arg| sets_property(&arg.to_string_lossy())) {
                 hide_stray_word(&mut error);
@@ -39,6 +58,19 @@ impl Cli {
             1 => LevelFilter::INFO,
             _ => LevelFilter::DEBUG,
         }
+    }
+}
+
+/// Gives the heading that each command writes by itself the look of clap's.
+fn style_examples(command: clap::Command) -> clap::Command {
+    let style = Tone::Heading.style();
+    let text = command.get_after_help().map(ToString::to_string);
+    let command = command.mut_subcommands(style_examples);
+    match text {
+        Some(text) => {
+            command.after_help(text.replace("Examples:", &format!("{style}Examples:{style:#}")))
+        }
+        None => command,
     }
 }
 

@@ -7,7 +7,7 @@ use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Metadata, Subscriber, span};
 
-use crate::output::printable;
+use crate::output::{Tone, printable};
 
 /// Prints `tracing` events up to `level` from now on.
 pub(crate) fn to_stderr(level: LevelFilter) {
@@ -18,7 +18,14 @@ pub(crate) fn to_stderr(level: LevelFilter) {
 pub(crate) fn line(label: &str, message: impl fmt::Display) {
     // Messages quote names that came from a cluster.
     let lines: Vec<_> = message.to_string().lines().map(printable).collect();
-    _ = io::stderr().write_all(format!("{label}: {}\n", lines.join("\n")).as_bytes());
+    let tone = match label {
+        "error" => Tone::Bad,
+        "warning" => Tone::Warning,
+        "debug" => Tone::Faint,
+        _ => Tone::Heading,
+    };
+    let text = format!("{} {}\n", tone.paint_message(&format!("{label}:")), lines.join("\n"));
+    _ = io::stderr().write_all(text.as_bytes());
 }
 
 /// As [`line`], for news that is no fault. `-q` hides it.

@@ -10,12 +10,18 @@ use klamm::{Assignment, Consumer, Start, Stop};
 
 use super::CLOSE_PATIENCE;
 use crate::measure::{Pass, grouped};
-use crate::output::print;
+use crate::output::Align::{Left, Right};
+use crate::output::{Table, Tone, print};
 use broker::Broker;
 pub(super) use broker::{COMMAND as BROKER_COMMAND, serve};
 use orders::{LAYOUTS, TOPIC};
 
+const EXAMPLES: &str = "Examples:
+  klamm demo
+  klamm demo --records 100000";
+
 #[derive(Debug, clap::Args)]
+#[command(args_override_self = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// How many records to write and read; the broker keeps them in memory
     #[arg(long, value_name = "N", default_value_t = 3_000_000)]
@@ -45,12 +51,14 @@ pub(super) async fn run(args: Args) -> Result<()> {
 
     let (read, written) = (pass.tally, broker.written);
     ensure!(read == written, "the demo wrote {written:?}, but read {read:?}");
-    Ok(print("\nThe count and the checksum match what was written.\n")?)
+    let verdict = Tone::Good.paint("The count and the checksum match what was written.");
+    Ok(print(format_args!("\n{verdict}\n"))?)
 }
 
 async fn show_first_records(address: &str) -> Result<()> {
     let mut consumer = Consumer::builder(address).connect().await?;
-    print("partition  format           key        value\n")?;
+    let mut table =
+        Table::new([("PARTITION", Right), ("FORMAT", Left), ("KEY", Left), ("VALUE", Left)]);
     for (partition, layout) in (0..).zip(LAYOUTS) {
         let first = Assignment::partition(TOPIC, partition).start(Start::Beginning);
         consumer.assign([first.stop(Stop::End)]).await?;
@@ -59,9 +67,9 @@ async fn show_first_records(address: &str) -> Result<()> {
         for record in chunk.iter().take(1) {
             let [key, value] = [record.key(), record.value()]
                 .map(|field| String::from_utf8_lossy(field.unwrap_or_default()));
-            print(format_args!("{partition:>9}  {:<15}  {key:<9}  {value}\n", layout.name))?;
+            table.push([&partition.to_string(), layout.name, &key, &value]);
         }
     }
     consumer.close(CLOSE_PATIENCE).await?;
-    Ok(())
+    Ok(print(table)?)
 }

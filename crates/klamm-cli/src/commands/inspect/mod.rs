@@ -18,8 +18,8 @@ use crate::measure::allocations;
 use crate::output::{Output, WriteError};
 
 const EXAMPLES: &str = "Examples:
-  klamm inspect orders-0/00000000000000004096.log     every batch of one segment
-  klamm inspect --summary /var/lib/kafka              verify a broker's whole log folder
+  klamm inspect orders-0/00000000000000004096.log     # every batch of one segment
+  klamm inspect --summary /var/lib/kafka               # verify a broker's whole log folder
   klamm inspect --json orders-0 | jq '.events[] | select(.type == \"finding\")'
 
 It only reads, so the broker may be running. The exit code is 1 if anything is damaged.";

@@ -7,7 +7,7 @@ use klamm::inspect::{Batch, Event, Segment, Severity, Summary, Timestamp};
 
 use super::totals::{Totals, counted};
 use super::{Report, codec_name, marker_name};
-use crate::output::{Output, WriteError, printable};
+use crate::output::{Output, Tone, WriteError};
 
 /// Each column's name and least width. `KIND` follows them.
 const COLUMNS: [(&str, usize); 11] = [
@@ -38,21 +38,23 @@ impl Report for Table {
             Event::Segment(segment) => {
                 self.fit(segment);
                 let size = counted(segment.len, "byte", "bytes");
-                line(out, &format!("{}: {size}", segment.path.display()))
+                line(out, Tone::Heading, &format!("{}: {size}", segment.path.display()))
             }
             Event::Batch(batch) => {
                 if !std::mem::replace(&mut self.has_heading, true) {
                     COLUMNS.iter().for_each(|(name, _)| self.text(name));
-                    self.end_row(out, "KIND")?;
+                    let names = format!("{}KIND", String::from_utf8_lossy(&self.row));
+                    self.clear_row();
+                    line(out, Tone::Heading, &names)?;
                 }
                 self.batch(out, batch)
             }
             Event::Finding(finding) => match finding.severity {
-                Severity::Damage => line(out, &format!("damage: {finding}")),
-                Severity::Note => line(out, &format!("note: {finding}")),
+                Severity::Damage => line(out, Tone::Bad, &format!("damage: {finding}")),
+                Severity::Note => line(out, Tone::Warning, &format!("note: {finding}")),
             },
             Event::Summary(summary) => {
-                line(out, &in_words(summary))?;
+                line(out, Tone::Plain, &in_words(summary))?;
                 out.bytes(b"\n")
             }
             _ => Ok(()),
@@ -66,8 +68,11 @@ impl Report for Table {
             counted(totals.batches, "batch", "batches"),
             counted(totals.records, "record", "records"),
         ];
-        let verdict = if totals.damage == 0 { "no damage" } else { "DAMAGED" };
-        line(out, &format!("total: {}; {verdict}", sums.join(", ")))
+        out.bytes(format!("total: {}; ", sums.join(", ")).as_bytes())?;
+        match totals.damage {
+            0 => line(out, Tone::Good, "no damage"),
+            _ => line(out, Tone::Bad, "DAMAGED"),
+        }
     }
 }
 
@@ -132,9 +137,13 @@ impl Table {
         self.row.extend_from_slice(kind.as_bytes());
         self.row.push(b'\n');
         let written = out.bytes(&self.row);
+        self.clear_row();
+        written
+    }
+
+    fn clear_row(&mut self) {
         self.row.clear();
         self.column = 0;
-        written
     }
 }
 
@@ -150,7 +159,7 @@ fn in_words(summary: &Summary) -> String {
     )
 }
 
-fn line(out: &mut Output, text: &str) -> Result<(), WriteError> {
-    out.bytes(printable(text).as_bytes())?;
+fn line(out: &mut Output, tone: Tone, text: &str) -> Result<(), WriteError> {
+    out.bytes(tone.paint(text).as_bytes())?;
     out.bytes(b"\n")
 }

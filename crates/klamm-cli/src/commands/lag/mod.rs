@@ -7,11 +7,11 @@ use clap::builder::NonEmptyStringValueParser;
 use klamm::{Admin, GroupLag};
 
 use crate::args::ClientArgs;
-use crate::log;
+use crate::exit;
 use crate::output::{self, printable, printable_json};
 
 const EXAMPLES: &str = "Examples:
-  klamm lag -b localhost:9092                          every group
+  klamm lag -b localhost:9092                          # every group
   klamm lag -b localhost:9092 -G billing -t orders --json";
 
 #[derive(Debug, clap::Args)]
@@ -34,9 +34,10 @@ pub(super) async fn run(args: Args) -> Result<()> {
     if let Some(listing) = args.client.listing() {
         return Ok(output::print(listing)?);
     }
-    let admin = args.client.consumer()?.admin().await?;
+    let builder = args.client.consumer()?;
+    let admin = builder.clone().admin().await?;
     let wanted = |topic: &str| args.topics.is_empty() || args.topics.iter().any(|it| it == topic);
-    let (lags, mut failures) = match &args.group {
+    let (lags, failures) = match &args.group {
         Some(group) => match admin.lags([group], wanted).await.remove(0)? {
             Some(lag) => (vec![lag], Vec::new()),
             None => return Err(unknown_group(&admin, group).await),
@@ -46,7 +47,9 @@ pub(super) async fn run(args: Args) -> Result<()> {
     // A topic that shows nowhere may be mistyped. One that is deleted can still have commits.
     let rows = || lags.iter().flat_map(|lag| &lag.partitions);
     let unseen = args.topics.iter().filter(|&name| rows().all(|it| it.partition.topic() != name));
-    admin.partitions(unseen).await?;
+    if let Err(error) = admin.partitions(unseen).await {
+        return Err(exit::suggest_topic(error, &builder, &args.topics).await);
+    }
 
     for (partition, error) in
         rows().filter_map(|it| Some((&it.partition, it.offsets.as_ref().err()?)))
@@ -58,9 +61,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
         [] if failures.is_empty() => "There is no group to show.\n".to_owned(),
         _ => lags.iter().map(report::table).collect::<Vec<_>>().join("\n"),
     })?;
-    let last = failures.pop();
-    failures.iter().for_each(|failure| log::line("error", failure));
-    last.map_or(Ok(()), |failure| Err(failure.into()))
+    exit::all_of(failures.into_iter().map(Error::from))
 }
 
 /// One group that cannot be read does not hide the others.
@@ -83,11 +84,8 @@ async fn every_group(
 }
 
 async fn unknown_group(admin: &Admin, group: &str) -> Error {
-    let (typed, known) = (group.to_lowercase(), admin.groups().await.unwrap_or_default());
-    let slips = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
-    let nearest =
-        known.iter().map(|it| &it.id).filter(|it| *it != group).min_by_key(|it| slips(it));
-    let advice = match nearest.filter(|it| slips(it) <= (typed.len() / 4).clamp(1, 3)) {
+    let known = admin.groups().await.unwrap_or_default();
+    let advice = match exit::nearest(group, known.iter().map(|it| &*it.id)) {
         Some(near) => format!("did you mean {}?", printable(near)),
         None => "without -G, every group is shown".to_owned(),
     };

@@ -4,11 +4,11 @@ use klamm::{GroupDescription, GroupLag, GroupProtocol, MemberDescription, Partit
 use serde_json::{Value, json};
 
 use crate::output::Align::{Left, Right};
-use crate::output::{Table, printable};
+use crate::output::{Table, Tone, or_dash};
 
 pub(super) fn table(lag: &GroupLag) -> String {
     let about = lag.description.as_ref().map(summary).unwrap_or_default();
-    let heading = printable(&format!("group {}{about}", lag.group));
+    let heading = Tone::Heading.paint(&format!("group {}{about}", lag.group));
     if lag.partitions.is_empty() {
         return format!("{heading}\nno committed or assigned partitions\n");
     }
@@ -92,8 +92,4 @@ fn protocol(group: &GroupDescription) -> &'static str {
 fn owner(member: &MemberDescription) -> String {
     let name = member.instance_id.as_ref().unwrap_or(&member.id);
     format!("{name} ({} at {})", member.client_id, member.host.trim_start_matches('/'))
-}
-
-fn or_dash(value: Option<impl ToString>) -> String {
-    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }

@@ -1,10 +1,13 @@
 //! From an outcome to a message and an exit code.
 
+mod near_miss;
+
 use std::fmt;
 use std::process::ExitCode;
 
 use klamm::ErrorKind;
 
+pub(crate) use self::near_miss::{nearest, suggest_topic};
 use crate::log;
 use crate::output::WriteError;
 
@@ -25,6 +28,15 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     let kind = error.downcast_ref().map(klamm::Error::kind);
     let is_usage = error.is::<Usage>() || kind == Some(ErrorKind::Settings);
     ExitCode::from(if is_usage { WRONG_USAGE } else { FAILED })
+}
+
+/// Prints each error but the last, and fails with that one.
+pub(crate) fn all_of(errors: impl IntoIterator<Item = anyhow::Error>) -> anyhow::Result<()> {
+    let last = errors.into_iter().reduce(|earlier, later| {
+        log::line("error", format_args!("{earlier:#}"));
+        later
+    });
+    last.map_or(Ok(()), Err)
 }
 
 impl fmt::Display for Usage {
