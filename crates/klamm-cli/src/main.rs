@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod exit;
 mod interrupt;
+mod kcat;
 mod log;
 mod measure;
 mod member;
@@ -18,9 +19,18 @@ use crate::cli::Cli;
 use crate::commands::Command;
 
 fn main() -> ExitCode {
+    exit::report(read_command().and_then(|command| command.map_or(Ok(()), run)))
+}
+
+/// Also starts the log. There is no command if the command line has had its answer.
+fn read_command() -> Result<Option<Command>> {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if let Some(form) = kcat::Form::recognize(&words)? {
+        return form.translate();
+    }
     let cli = Cli::read();
     log::to_stderr(cli.log_level());
-    exit::report(run(cli.command))
+    Ok(Some(cli.command))
 }
 
 fn run(command: Command) -> Result<()> {

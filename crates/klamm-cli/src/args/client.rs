@@ -26,6 +26,12 @@ pub(crate) struct ClientArgs {
     /// The memory budget, such as 32MiB [property: memory.max.bytes]
     #[arg(long, value_name = "SIZE")]
     memory: Option<String>,
+    /// For kcat's forms: a property that lies under all others
+    #[arg(long = "kcat-default", hide = true)]
+    kcat_defaults: Vec<String>,
+    /// For kcat's forms: a file in its syntax
+    #[arg(long = "kcat-config", hide = true)]
+    kcat_files: Vec<PathBuf>,
 }
 
 impl ClientArgs {
@@ -48,12 +54,17 @@ impl ClientArgs {
 
     /// Whether any flag is there that can name a broker.
     pub(crate) fn is_given(&self) -> bool {
-        self.brokers.is_some() || !self.properties.is_empty() || !self.files.is_empty()
+        let has_file = !self.files.is_empty() || !self.kcat_files.is_empty();
+        self.brokers.is_some() || !self.properties.is_empty() || has_file
     }
 
     /// Defaults, files, `-X`, then the flags that stand for a property. The last to set one wins.
     pub(crate) fn properties(&self, defaults: &[(&str, &str)]) -> Result<Properties> {
         let mut properties: Properties = defaults.iter().copied().collect();
+        properties.extend(self.kcat_defaults.iter().filter_map(|pair| pair.split_once('=')));
+        for file in &self.kcat_files {
+            properties.load(file)?;
+        }
         for file in &self.files {
             properties.load(file)?;
         }

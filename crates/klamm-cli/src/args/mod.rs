@@ -13,5 +13,6 @@ pub(crate) use archive::ArchiveArgs;
 pub(crate) use client::ClientArgs;
 pub(crate) use format::FormatArgs;
 pub(crate) use location::Location;
+pub(crate) use offset::parse_time;
 pub(crate) use plan::{Mode, Origin, Plan};
 pub(crate) use source::SourceArgs;

@@ -42,6 +42,11 @@ impl Bound {
     }
 }
 
+/// What may follow `s@`, as milliseconds since 1970.
+pub(crate) fn parse_time(text: &str) -> Result<i64, &'static str> {
+    millis(text, Timestamp::now())
+}
+
 fn millis(text: &str, now: Timestamp) -> Result<i64, &'static str> {
     let time = || text.parse().ok().or_else(|| ago(text, now)).map(Timestamp::as_millisecond);
     let millis = text.parse().ok().or_else(time).ok_or(FORMS)?;

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow, bail};
 use klamm::{Assignment, Consumer, ConsumerBuilder, Error, ErrorKind, Start, Stop};
 
 use super::wanted::{Wanted, topics_of};
+use crate::exit::suggest_topic;
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -37,11 +38,17 @@ pub(crate) enum Origin {
 }
 
 impl Plan {
+    /// Whether the partitions have somewhere to stop.
+    pub(crate) fn has_stop(&self) -> bool {
+        self.stop != Stop::Never
+    }
+
     /// A member would wait for a topic that does not exist, which hides a typing mistake.
-    pub(crate) async fn check_topics(&self) -> Result<(), Error> {
+    pub(crate) async fn check_topics(&self) -> Result<()> {
         let named: Vec<_> = self.wanted.named().cloned().collect();
         if self.mode == Mode::Member && !named.is_empty() {
-            self.builder.clone().admin().await?.partitions(&named).await?;
+            let found = self.builder.clone().admin().await?.partitions(&named).await;
+            self.with_suggestion(found).await?;
         }
         Ok(())
     }
@@ -86,9 +93,16 @@ impl Plan {
         }
     }
 
-    async fn assign(&self, consumer: &Consumer, all: Vec<Assignment>) -> Result<(), Error> {
+    async fn assign(&self, consumer: &Consumer, all: Vec<Assignment>) -> Result<()> {
         let bound =
             |it: Assignment| self.start.into_iter().fold(it.stop(self.stop), Assignment::start);
-        consumer.assign(all.into_iter().map(bound)).await
+        self.with_suggestion(consumer.assign(all.into_iter().map(bound)).await).await
+    }
+
+    async fn with_suggestion<T>(&self, outcome: Result<T, Error>) -> Result<T> {
+        match outcome {
+            Ok(value) => Ok(value),
+            Err(error) => Err(suggest_topic(error, &self.builder, self.wanted.named()).await),
+        }
     }
 }

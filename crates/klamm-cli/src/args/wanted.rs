@@ -3,6 +3,8 @@
 use anyhow::{Result, bail, ensure};
 use klamm::{Assignment, Consumer, Subscription, TopicPartition};
 
+use crate::exit;
+
 /// How many names a message lists.
 const MOST_NAMES: usize = 8;
 
@@ -72,11 +74,9 @@ pub(super) fn topics_of(partitions: &[TopicPartition]) -> Vec<&str> {
 }
 
 fn alternatives(topic: &str, topics: &[&str]) -> Option<String> {
-    let distance = |other: &&str| strsim::damerau_levenshtein(topic, other);
-    let nearest = topics.iter().copied().min_by_key(distance)?;
-    Some(match distance(&nearest) <= (topic.len() / 3).max(1) {
-        true => format!("the archive has no topic {topic}; did you mean {nearest}?"),
-        false => format!("the archive has no topic {topic}; it has {}", some_of(topics)),
+    (!topics.is_empty()).then(|| match exit::nearest(topic, topics.iter().copied()) {
+        Some(near) => format!("the archive has no topic {topic}; did you mean {near}?"),
+        None => format!("the archive has no topic {topic}; it has {}", some_of(topics)),
     })
 }
 

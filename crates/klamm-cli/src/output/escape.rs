@@ -19,17 +19,36 @@ pub(super) fn unescape(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
             [b'\\', b'n', after @ ..] => (b'\n', after),
             [b'\\', b'r', after @ ..] => (b'\r', after),
             [b'\\', b't', after @ ..] => (b'\t', after),
-            [b'\\', b'x', digit, ..] if digit.is_ascii_hexdigit() => number(&rest[2..], 16),
-            [b'\\', b'x', ..] => {
-                let (at, problem) = (text.len() - rest.len(), r"\x needs hex digits".into());
-                return Err(SyntaxError { at, problem });
-            }
+            [b'\\', b'x', after @ ..] => hex(after, text.len() - rest.len())?,
             [b'\\', b'0', ..] => number(&rest[1..], 8),
             [b'\\', b'1'..=b'9', ..] => number(&rest[1..], 10),
             [b'\\', byte, after @ ..] | [byte, after @ ..] => (*byte, after),
         };
         bytes.push(byte);
         rest = after;
+    }
+}
+
+/// As [`unescape`], for `-D` and `-K`, where kcat knows only `\n`, `\t` and `\xNN`.
+pub(crate) fn unescape_delimiter(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
+    let (mut bytes, mut rest) = (Vec::new(), text);
+    loop {
+        let (byte, after) = match rest {
+            [] => return Ok(bytes),
+            [b'\\', b'n', after @ ..] => (b'\n', after),
+            [b'\\', b't', after @ ..] => (b'\t', after),
+            [b'\\', b'x', after @ ..] => hex(after, text.len() - rest.len())?,
+            [byte, after @ ..] => (*byte, after),
+        };
+        bytes.push(byte);
+        rest = after;
+    }
+}
+
+fn hex(digits: &[u8], at: usize) -> Result<(u8, &[u8]), SyntaxError> {
+    match digits.first().is_some_and(u8::is_ascii_hexdigit) {
+        true => Ok(number(digits, 16)),
+        false => Err(SyntaxError { at, problem: r"\x needs hex digits".into() }),
     }
 }
 

@@ -65,7 +65,7 @@ fn string(out: &mut Output, text: &str) -> Result<(), WriteError> {
     let mut rest = text.as_bytes();
     out.bytes(b"\"")?;
     while let Some(at) = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)) {
-        out.bytes(&rest[..at])?;
+        out.untrusted_json(&rest[..at])?;
         match rest[at] {
             b'\n' => out.bytes(br"\n")?,
             b'\r' => out.bytes(br"\r")?,
@@ -78,6 +78,6 @@ fn string(out: &mut Output, text: &str) -> Result<(), WriteError> {
         }
         rest = &rest[at + 1..];
     }
-    out.bytes(rest)?;
+    out.untrusted_json(rest)?;
     out.bytes(b"\"")
 }

@@ -31,6 +31,11 @@ pub(super) fn has_reader(stdout: &File) -> bool {
     !kind.is_ok_and(|kind| kind.is_file())
 }
 
+/// Whether stdout is a file or the like, so that what is printed cannot come out on a terminal.
+pub(crate) fn is_stored() -> bool {
+    unbuffered().is_ok_and(|stdout| !has_reader(&stdout))
+}
+
 /// Waits until a small write will not block. Returns `false` if `patience` runs out first.
 #[cfg(unix)]
 pub(super) fn wait_for_room(stdout: &File, patience: Duration) -> bool {

@@ -19,6 +19,8 @@ pub(crate) struct Template {
 #[derive(Debug)]
 enum Part {
     Text(Vec<u8>),
+    /// Text of one byte, which is printed without a call to copy it.
+    Byte(u8),
     Value,
     ValueLen,
     BinaryValueLen,
@@ -54,6 +56,13 @@ impl Template {
         Self { parts: key.chain(value).collect(), show_null: false }
     }
 
+    /// The text before the first token, which is all of a format that kcat uses with `-J`.
+    pub(crate) fn leading_text(mut self) -> Self {
+        self.parts.truncate(1);
+        self.parts.retain(|part| matches!(part, Part::Text(_) | Part::Byte(_)));
+        self
+    }
+
     /// Whether a key or value with no bytes is printed as `NULL`.
     pub(crate) fn show_null(self, show_null: bool) -> Self {
         Self { show_null, ..self }
@@ -68,12 +77,13 @@ impl Template {
     ) -> Result<(), WriteError> {
         self.parts.iter().try_for_each(|part| match part {
             Part::Text(text) => out.bytes(text),
-            Part::Value => out.bytes(self.shown(record.value())),
+            Part::Byte(byte) => out.bytes(&[*byte]),
+            Part::Value => out.untrusted(self.shown(record.value())),
             Part::ValueLen => out.decimal(len(record.value())),
-            Part::BinaryValueLen => out.bytes(&len(record.value()).to_be_bytes()),
-            Part::Key => out.bytes(self.shown(record.key())),
+            Part::BinaryValueLen => out.untrusted(&len(record.value()).to_be_bytes()),
+            Part::Key => out.untrusted(self.shown(record.key())),
             Part::KeyLen => out.decimal(len(record.key())),
-            Part::Topic => out.bytes(partition.topic().as_bytes()),
+            Part::Topic => out.untrusted(partition.topic().as_bytes()),
             Part::Partition => out.decimal(partition.partition().0),
             Part::Offset => out.decimal(record.offset().0),
             Part::Timestamp => out.decimal(millis(record.timestamp())),
@@ -96,7 +106,11 @@ impl Part {
         let wrong = |problem: &str| SyntaxError { at: 0, problem: format!("{problem}; {TOKENS}") };
         let Some(token) = format.strip_prefix(b"%") else {
             let len = format.iter().position(|&byte| byte == b'%').unwrap_or(format.len());
-            return Ok((Self::Text(unescape(&format[..len])?), len));
+            let text = unescape(&format[..len])?;
+            return Ok((
+                if let [byte] = text[..] { Self::Byte(byte) } else { Self::Text(text) },
+                len,
+            ));
         };
         let part = match String::from_utf8_lossy(token).chars().next() {
             Some('s') => Self::Value,
@@ -109,7 +123,7 @@ impl Part {
             Some('o') => Self::Offset,
             Some('T') => Self::Timestamp,
             Some('h') => Self::Headers,
-            Some('%') => Self::Text(b"%".into()),
+            Some('%') => Self::Byte(b'%'),
             Some(other) => return Err(wrong(&format!("`%{other}` is not a token"))),
             None => return Err(wrong("the format ends in a lone `%`")),
         };
@@ -136,14 +150,14 @@ fn write_headers(out: &mut Output, headers: Headers<'_>) -> Result<(), WriteErro
         if index > 0 {
             out.bytes(b",")?;
         }
-        out.bytes(up_to_nul(header.name()))?;
+        out.untrusted(up_to_nul(header.name()))?;
         out.bytes(b"=")?;
-        out.bytes(header.value().map_or(b"NULL", up_to_nul))?;
+        out.untrusted(header.value().map_or(b"NULL", up_to_nul))?;
     }
     Ok(())
 }
 
 /// kcat prints headers as C strings.
-fn up_to_nul(bytes: &[u8]) -> &[u8] {
+pub(super) fn up_to_nul(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)
 }

@@ -68,6 +68,7 @@ fn delimiters_follow_keys_and_values() {
         ("-Z -f %k%K%s|", "k1hello|NULL-1NULL|NULL0NULL|"),
         ("-K : -D ; -f %o", "012"),
         ("-f %s -f %o", "012"),
+        (r"-O -K \r -D \\t", "k\rhello\t\r\t\r\t"),
     ] {
         assert_eq!(consume(&cluster, &format!("-e {flags}")).text(), expected, "{flags}");
     }
@@ -110,9 +111,10 @@ fn a_record_larger_than_the_buffer_comes_out_whole_and_in_order() {
 #[test]
 fn printing_allocates_nothing_per_record() {
     let headers = [Header::new("name", Some(b"1")), Header::new(b"\xff", None)];
-    let cluster =
-        cluster_with(vec![NewRecord::new().key("k").value("v").headers(&headers); 10_000]);
-    for format in ["--jsonl", "-f %s%S%R%k%K%t%p%o%T%h"] {
+    let values = [r#"{"a": [{"b": 1}]}"#, r#"{"a": [cut"#];
+    let record = |at: i64| NewRecord::new().timestamp(at).key("k").value(values[at as usize % 2]);
+    let cluster = cluster_with((0..10_000).map(|at| record(at).headers(&headers)));
+    for format in ["", "-J", "--embed-json", "--jsonl", "-f %s%S%R%k%K%t%p%o%T%h"] {
         let allocations = |count: u32| -> u32 {
             let note = consume(&cluster, &format!("-v -c {count} {format}")).run().stderr;
             note.split_whitespace().nth_back(1).unwrap().parse().unwrap()

@@ -1,6 +1,8 @@
 //! Pipes, full disks, signals and messages.
 
 use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixDatagram;
 
 use klamm_testkit::{ApiKey, Cluster};
 
@@ -95,6 +97,37 @@ fn ctrl_c_ends_the_wait_for_a_broker() {
     cluster.until_requests(ApiKey::API_VERSIONS, 1).wait();
     running.interrupt();
     assert_eq!(running.finish().text(), "");
+}
+
+#[test]
+fn a_second_ctrl_c_does_not_wait_for_a_blocked_stdout() {
+    let cluster = large_cluster();
+    let (mut reader, writer) = io::pipe().unwrap();
+    let running = consume(&cluster, "").stdout(writer).spawn();
+    reader.read_exact(&mut [0]).unwrap();
+    // Two signals of one kind can arrive as one.
+    running.interrupt();
+    running.signal(rustix::process::Signal::TERM);
+    assert!(matches!(running.finish().code, Some(130 | 143)));
+}
+
+#[test]
+fn records_that_are_ready_share_a_write_unless_it_is_unbuffered() {
+    let cluster = cluster_with(["a", "b", "c"]);
+    for (flags, writes) in [
+        ("-e", &["a\nb\nc\n"][..]),
+        ("-eu", &["a\n", "b\n", "c\n"]),
+        ("-euq -G g -o beginning", &["a\n", "b\n", "c\n"]),
+    ] {
+        // Each write to this socket stays a message of its own.
+        let (reader, writer) = UnixDatagram::pair().unwrap();
+        consume(&cluster, flags).stdout(OwnedFd::from(writer)).text();
+        reader.set_nonblocking(true).unwrap();
+        let mut bytes = [0; 64];
+        let next = || reader.recv(&mut bytes).ok().map(|len| bytes[..len].to_vec());
+        let written = std::iter::from_fn(next).map(|it| String::from_utf8(it).unwrap());
+        assert_eq!(Vec::from_iter(written), writes, "{flags}");
+    }
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! Running the real binary, with a deadline on every wait.
 
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 
 /// Only a hang reaches it.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A command line, split at spaces.
 pub(crate) fn klamm(words: &str) -> Klamm {
@@ -22,8 +22,15 @@ pub(crate) fn klamm_after(setup: &str, words: &str) -> Klamm {
     piped(command, words)
 }
 
+/// As [`klamm`], for the real kcat.
+pub(crate) fn real_kcat(words: &str) -> Klamm {
+    piped(Command::new("kcat"), words)
+}
+
 fn piped(mut command: Command, words: &str) -> Klamm {
     command.args(words.split_whitespace());
+    // kcat's forms would find the user's own cluster through these.
+    command.env_remove("HOME").env_remove("KCAT_CONFIG").env_remove("KAFKACAT_CONFIG");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     Klamm(command)
 }
@@ -56,6 +63,18 @@ impl Klamm {
     pub(crate) fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
         self.0.env(name, value);
         self
+    }
+
+    pub(crate) fn stdin(mut self, stdin: impl Into<Stdio>) -> Self {
+        self.0.stdin(stdin);
+        self
+    }
+
+    /// Gives it these bytes on stdin, from a file.
+    pub(crate) fn input(self, bytes: impl AsRef<[u8]>) -> Self {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(bytes.as_ref()).and_then(|()| file.rewind()).unwrap();
+        self.stdin(file)
     }
 
     pub(crate) fn stdout(mut self, stdout: impl Into<Stdio>) -> Self {

@@ -13,7 +13,7 @@ use crate::output::{self, Format, Output};
 pub(super) async fn run(
     mut consumer: Consumer,
     limit: u64,
-    format: Format,
+    mut format: Format,
     interrupted: impl Future,
 ) -> Result<()> {
     let mut out = Output::stdout()?;
@@ -21,7 +21,7 @@ pub(super) async fn run(
         biased;
         _ = interrupted => Ok(()),
         () = output::reader_gone() => Ok(()),
-        printed = print(&mut consumer, limit, &format, &mut out) => printed,
+        printed = print(&mut consumer, limit, &mut format, &mut out) => printed,
     };
     // The records before a bad batch go out before its error does.
     let flushed = out.flush();
@@ -34,14 +34,14 @@ pub(super) async fn run(
 async fn print(
     chunks: &mut (impl Stream<Item = Result<Chunk, klamm::Error>> + Unpin),
     mut limit: u64,
-    format: &Format,
+    format: &mut Format,
     out: &mut Output,
 ) -> Result<()> {
     while limit > 0
         && let Some(chunk) = next_or_flush(chunks, out).await?
     {
         let count = limit.min(chunk.len() as u64);
-        format.write(out, chunk.topic_partition(), chunk.iter().take(count as usize))?;
+        format.write(out, &chunk, count as usize)?;
         limit -= count;
     }
     Ok(())

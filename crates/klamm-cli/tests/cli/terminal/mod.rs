@@ -1,1 +1,6 @@
-//! terminal.
+//! `klamm consume` on a pseudo-terminal.
+
+#![cfg(unix)]
+
+mod escapes;
+mod progress;

@@ -1,0 +1,1 @@
+//! Where kcat's forms find their properties.
