@@ -1,5 +1,7 @@
 //! `-L` and `-Q`.
 
+use xtask::lab::Version;
+
 use super::{Program, assert_same, check};
 use crate::kafka;
 use crate::topic::Topic;
@@ -27,7 +29,7 @@ fn offsets_are_found_the_same() {
     check("-Q -t v1-none:0:1700000010000");
     check("-Q -t v1-none:0:-1 -t v1-gzip:0:-2 -t v1-lz4:0:9000000000000");
     check("-QJ -t v1-none:0:0 -t v1-gzip:0:-1");
-    if !kafka().is_legacy() {
+    if kafka() != Version::V0_10_2 {
         check("-Q -t txn-open:0:-1");
         check("-Q -t txn-open:0:-1 -X isolation.level=read_uncommitted");
     }
