@@ -1,12 +1,15 @@
 //! The top of the command line.
 
+use std::process;
+
 use clap::builder::Styles;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use tracing::level_filters::LevelFilter;
 
 use crate::commands::Command;
-use crate::output::Tone;
+use crate::exit;
+use crate::output::{Tone, WriteError};
 
 const EXAMPLES: &str = "Examples:
   klamm demo                                     # needs no broker
@@ -46,6 +49,11 @@ impl Cli {
             let sets_property = |arg: &str| arg.starts_with("-X") || arg.starts_with("--property");
             if std::env::args_os().any(|arg| sets_property(&arg.to_string_lossy())) {
                 hide_stray_word(&mut error);
+            }
+            // clap would take a failure to print the help for success.
+            if !error.use_stderr() {
+                let printed = error.print().map_err(|fault| WriteError::from(fault).into());
+                process::exit(exit::code(printed).into());
             }
             error.exit()
         })
@@ -92,6 +100,22 @@ mod tests {
     #[test]
     fn the_flags_do_not_clash() {
         super::Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let mut commands = vec![super::Cli::command()];
+        while let Some(command) = commands.pop() {
+            commands.extend(command.get_subcommands().filter(|it| !it.is_hide_set()).cloned());
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let lines: Vec<_> = help.lines().filter(|line| line.starts_with("  klamm ")).collect();
+            assert!(command.has_subcommands() || !lines.is_empty(), "{command} has no example");
+            for line in lines {
+                let words = shlex::split(line).expect(line).into_iter();
+                let words = words.take_while(|word| !["|", "<", ">"].contains(&&**word));
+                super::Cli::try_parse_from(words).unwrap_or_else(|error| panic!("{line}\n{error}"));
+            }
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Metadata, Subscriber, span};
 
-use crate::output::{Tone, printable};
+use crate::output::{Tone, above_progress, printable};
 
 /// Prints `tracing` events up to `level` from now on.
 pub(crate) fn to_stderr(level: LevelFilter) {
@@ -25,7 +25,7 @@ pub(crate) fn line(label: &str, message: impl fmt::Display) {
         _ => Tone::Heading,
     };
     let text = format!("{} {}\n", tone.paint_message(&format!("{label}:")), lines.join("\n"));
-    _ = io::stderr().write_all(text.as_bytes());
+    _ = above_progress(|| io::stderr().write_all(text.as_bytes()));
 }
 
 /// As [`line`], for news that is no fault. `-q` hides it.

@@ -11,6 +11,7 @@ pub(crate) use self::near_miss::{nearest, suggest_topic};
 use crate::log;
 use crate::output::WriteError;
 
+const DONE: u8 = 0;
 const FAILED: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 
@@ -19,15 +20,20 @@ const WRONG_USAGE: u8 = 2;
 pub(crate) struct Usage(pub(crate) String);
 
 pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    code(outcome).into()
+}
+
+/// Prints the error, if there is one.
+pub(crate) fn code(outcome: anyhow::Result<()>) -> u8 {
+    let Err(error) = outcome else { return DONE };
     // A reader that leaves, as `head` does, has all that it wanted.
     if error.downcast_ref().is_some_and(WriteError::is_closed_pipe) {
-        return ExitCode::SUCCESS;
+        return DONE;
     }
     log::line("error", format_args!("{error:#}"));
     let kind = error.downcast_ref().map(klamm::Error::kind);
     let is_usage = error.is::<Usage>() || kind == Some(ErrorKind::Settings);
-    ExitCode::from(if is_usage { WRONG_USAGE } else { FAILED })
+    if is_usage { WRONG_USAGE } else { FAILED }
 }
 
 /// Prints each error but the last, and fails with that one.

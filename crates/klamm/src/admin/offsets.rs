@@ -176,11 +176,12 @@ impl Admin {
         let answers = response.topics.iter().flat_map(|topic| {
             topic.partitions.iter().map(|it| {
                 let timed = |offset| TimedOffset { offset, timestamp: it.timestamp };
+                let name = TopicPartition::new(&*topic.name, it.partition_index);
                 let answer = match it.error_code {
                     ErrorCode::NONE => Ok(it.offset.known().map(timed)),
-                    code => Err(refused("its leader does not give its offsets", code)),
+                    code => Err(refused(&format!("the leader of {name} gives no offset"), code)),
                 };
-                (TopicPartition::new(&*topic.name, it.partition_index), answer)
+                (name, answer)
             })
         });
         Ok(answers.collect())

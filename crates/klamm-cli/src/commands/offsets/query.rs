@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use klamm::PartitionId;
 
+use crate::args::parse_time;
+
 const TIMES: &str = "expected a time with its zone such as 2024-05-01T12:00:00Z, an age such as 15m, \
     or milliseconds since 1970";
 
@@ -49,7 +51,7 @@ impl FromStr for Moment {
             Ok(..0) => {
                 Err("of the negative times, only -1 for the end and -2 for the first are known")
             }
-            millis => millis.map(Self::Millis).map_err(|_| TIMES),
+            _ => parse_time(text).map(Self::Millis).map_err(|_| TIMES),
         }
     }
 }
