@@ -1,5 +1,6 @@
 //! `Admin` against the embedded cluster.
 
+mod brokers;
 mod faults;
 mod views;
 
