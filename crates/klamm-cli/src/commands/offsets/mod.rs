@@ -18,15 +18,19 @@ use crate::output::{print, printable_json};
 const EXAMPLES: &str = "Examples:
   klamm offsets -b localhost:9092 -t orders              # where each partition begins and ends
   klamm offsets -b localhost:9092 -t orders --at 15m     # and where it was 15 minutes ago
-  klamm offsets -b localhost:9092 -t orders:0 --at 2024-05-01T12:00:00Z --json";
+  klamm offsets -b localhost:9092 -t orders -p 0 --at 2024-05-01T12:00:00Z --json";
 
 #[derive(Debug, clap::Args)]
 #[command(args_override_self = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A topic, or one partition, which may have a time of its own; may repeat [default: all but Kafka's own]
+    /// A topic, or a partition and its time; may repeat [default: every topic]
     #[arg(short = 't', long = "topic", value_name = "TOPIC[:N[:TIME]]")]
     queries: Vec<Query>,
-    /// Also find the first record from this time on: RFC 3339, an age such as 15m, or ms since 1970
+    /// Show only this partition of each topic; may repeat
+    #[arg(short, long = "partition", value_name = "N", requires = "queries")]
+    #[arg(value_parser = clap::value_parser!(i32).range(0..))]
+    partitions: Vec<i32>,
+    /// Also find the offset for an RFC 3339 time, an age such as 15m, or ms since 1970
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     at: Option<Moment>,
     /// Print one JSON document in place of the table
@@ -43,7 +47,8 @@ pub(super) async fn run(args: Args) -> Result<()> {
     if let Some(listing) = args.client.listing() {
         return Ok(print(listing)?);
     }
-    let mut queries = args.queries;
+    let mut queries: Vec<_> =
+        args.queries.into_iter().flat_map(|query| query.narrow(&args.partitions)).collect();
     if args.kcat && (queries.is_empty() || queries.iter().any(|it| it.moment.is_none())) {
         bail!(Usage("-Q needs -t TOPIC:PARTITION:MILLISECONDS".into()));
     }

@@ -25,6 +25,17 @@ pub(super) enum Moment {
     End,
 }
 
+impl Query {
+    /// One query for each of `partitions`, unless there are none or it names its own.
+    pub(super) fn narrow(self, partitions: &[i32]) -> Vec<Self> {
+        if self.partition.is_some() || partitions.is_empty() {
+            return vec![self];
+        }
+        let one = |id: &i32| Self { partition: Some(PartitionId(*id)), ..self.clone() };
+        partitions.iter().map(one).collect()
+    }
+}
+
 impl FromStr for Query {
     type Err = &'static str;
 

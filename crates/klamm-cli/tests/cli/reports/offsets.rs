@@ -45,7 +45,7 @@ orders          0      0    5      5          0  2024-05-01T11:58:00.000Z
 orders          0      0    5      5          2  2024-05-01T12:00:00.000Z
 total                              5
 ";
-    let words = "offsets -t orders:0:2024-05-01T12:00:00Z -t orders:0 --at 0";
+    let words = "offsets -t orders:0:2024-05-01T12:00:00Z -t orders -p 0 --at 0";
     assert_eq!(on(&shop(), words).text(), table);
 }
 
@@ -80,6 +80,7 @@ fn a_wrong_query_is_explained() {
         ("-t orders:", "a number from 0 on"),
         ("-t orders:-1", "a number from 0 on"),
         ("-t orders:0:-3", "only -1 for the end"),
+        ("-p 0", "--topic"),
         ("--at yesterday", "an age such as 15m"),
         ("--kcat -t orders:0", "TOPIC:PARTITION:MILLISECONDS"),
     ] {
