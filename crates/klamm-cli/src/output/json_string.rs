@@ -7,6 +7,7 @@
 use std::{array, fmt};
 
 use super::buffer::CAPACITY;
+use super::room::Room;
 use super::{Output, WriteError};
 
 /// The longest spelling of a byte, `\u001F`.
@@ -14,7 +15,7 @@ const GROWTH: usize = 6;
 /// What a block may write to. Any `u8` and a pair's entry fit in it, so no index needs a check.
 const WINDOW: usize = 256 + size_of::<Pair>();
 /// The most text that is spelled at once. It is small, so that a flush leaves little room unused.
-const PIECE: usize = CAPACITY / 64;
+pub(super) const PIECE: usize = CAPACITY / 64;
 /// Stands for the length of a pair that its entry cannot hold. No block's own length reaches it.
 const TOO_LONG: u8 = 64;
 
@@ -37,7 +38,6 @@ impl Speller {
     }
 
     /// Prints the bytes between quotes, or `null`. Those from 0x7f up pass as they are.
-    #[inline]
     pub(super) fn write(&self, out: &mut Output, text: Option<&[u8]>) -> Result<(), WriteError> {
         let Some(text) = text else { return out.bytes(b"null") };
         out.bytes(b"\"")?;
@@ -45,10 +45,19 @@ impl Speller {
             self.write_to_terminal(out, text)?;
         } else {
             for piece in text.chunks(PIECE) {
-                out.fill(piece.len() * GROWTH + WINDOW, |room| self.spell(piece, room))?;
+                out.fill(room_for(piece.len()), |room| self.spell(piece, room))?;
             }
         }
         out.bytes(b"\"")
+    }
+
+    /// As [`write`](Self::write) to what is no terminal, given [`room_for`] the text.
+    #[inline(always)]
+    pub(super) fn put(&self, room: &mut Room<'_>, text: Option<&[u8]>) {
+        let Some(text) = text else { return room.put(b"null") };
+        room.put(b"\"");
+        room.fill(|room| self.spell(text, room));
+        room.put(b"\"");
     }
 
     #[cold]
@@ -63,12 +72,13 @@ impl Speller {
     }
 
     /// Returns the length of the spelling. It may write up to [`WINDOW`] bytes beyond that.
+    #[inline(always)]
     fn spell(&self, text: &[u8], room: &mut [u8]) -> usize {
         let (large, rest) = text.as_chunks::<16>();
         let (small, rest) = rest.as_chunks::<4>();
         let len = large.iter().fold(0, |len, it| len + self.spell_block(it, &mut room[len..]));
         let len = small.iter().fold(len, |len, it| len + self.spell_block(it, &mut room[len..]));
-        len + self.spell_singly(rest, &mut room[len..])
+        if rest.is_empty() { len } else { len + self.spell_singly(rest, &mut room[len..]) }
     }
 
     #[inline(always)]
@@ -83,6 +93,7 @@ impl Speller {
         if len < TOO_LONG.into() { len } else { self.spell_singly(block, room) }
     }
 
+    #[inline(never)]
     fn spell_singly(&self, text: &[u8], room: &mut [u8]) -> usize {
         text.iter().fold(0, |len, &byte| {
             let entry = &self.singles[usize::from(byte)];
@@ -90,6 +101,11 @@ impl Speller {
             len + usize::from(entry[7])
         })
     }
+}
+
+/// How much room it takes to spell `len` bytes.
+pub(super) fn room_for(len: usize) -> usize {
+    len * GROWTH + WINDOW
 }
 
 fn single(byte: u8) -> Single {
@@ -137,7 +153,7 @@ mod tests {
             let alphabet: Vec<_> = alphabet.chars().collect();
             for len in (0..100).chain([PIECE]) {
                 let text: String = (0..len).map(|_| *rng.choice(&alphabet).unwrap()).collect();
-                let mut room = vec![0; text.len() * GROWTH + WINDOW];
+                let mut room = vec![0; room_for(text.len())];
                 let len = speller.spell(text.as_bytes(), &mut room);
                 let json = [b"\"", &room[..len], b"\""].concat();
                 assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), text);

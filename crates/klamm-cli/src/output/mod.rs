@@ -10,6 +10,7 @@ mod jsonl;
 mod ledger;
 mod printable;
 mod progress;
+mod room;
 mod stdout;
 mod table;
 mod template;
