@@ -32,6 +32,8 @@ pub(crate) struct ClientArgs {
     /// For kcat's forms: a file in its syntax
     #[arg(long = "kcat-config", hide = true)]
     kcat_files: Vec<PathBuf>,
+    #[arg(skip)]
+    is_dumped: bool,
 }
 
 impl ClientArgs {
@@ -40,13 +42,19 @@ impl ClientArgs {
         self.properties.iter().any(|it| it == "list").then(Properties::reference)
     }
 
+    /// Whether `-X dump` is given. A command that does not ask refuses it.
+    pub(crate) fn take_dump(&mut self) -> bool {
+        self.is_dumped = self.properties.extract_if(.., |it| it == "dump").count() > 0;
+        self.is_dumped
+    }
+
     pub(crate) fn consumer(&self) -> Result<ConsumerBuilder> {
         Ok(ConsumerBuilder::from_properties(&self.with_brokers()?)?)
     }
 
     /// The properties of a command that cannot do without a broker.
     pub(crate) fn with_brokers(&self) -> Result<Properties> {
-        if !self.is_given() {
+        if !self.is_given() && !self.is_dumped {
             bail!(Usage("there is no broker to contact; name one with -b HOST:PORT".into()));
         }
         self.properties(&[])

@@ -19,15 +19,14 @@ use crate::{interrupt, measure, output};
 const CONTACT_PAUSE: Duration = Duration::from_secs(1);
 
 const EXAMPLES: &str = r"Examples:
-  klamm consume -b localhost:9092 -t orders                  follow a topic from its beginning
-  klamm consume -b localhost:9092 -t orders -o -10 -e        the last 10 of each partition
-  klamm consume -b localhost:9092 -G billing orders '^pay'   as a member of a group
+  klamm consume -b localhost:9092 -t orders                  # follow a topic from its beginning
+  klamm consume -b localhost:9092 -t orders -o -10 -e        # the last 10 of each partition
+  klamm consume -b localhost:9092 -t orders -e --embed-json  # JSON values within lines of JSON
+  klamm consume -b localhost:9092 -G billing orders '^pay'   # as a member of a group
   klamm consume -F client.properties -t orders -o 15m -f '%p@%o %k: %s\n'
-  klamm consume -b localhost:9092 -t orders -e --embed-json  JSON values within lines of JSON
-  klamm consume --from /var/lib/kafka/orders-0               a partition's folder, with no broker
-  klamm consume --from s3://tier/kafka -t orders --jsonl     a topic in tiered storage
-  klamm consume --from s3://tier/kafka -t orders -b kafka:9092
-                                                             the same, and on into the live topic";
+  klamm consume --from /var/lib/kafka/orders-0               # a partition's folder, with no broker
+  klamm consume --from s3://tier/kafka -t orders --jsonl     # a topic in tiered storage
+  klamm consume --from s3://tier/kafka -t orders -b kafka:9092  # and on into the live topic";
 
 #[derive(Debug, clap::Args)]
 #[command(args_override_self = true, after_help = EXAMPLES)]

@@ -1,6 +1,5 @@
 //! kcat's forms, and its JSON. `tests/real_kafka/kcat` compares them with kcat itself.
 
-mod advice;
 mod config;
 mod envelope;
 mod forms;

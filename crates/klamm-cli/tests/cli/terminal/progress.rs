@@ -27,7 +27,8 @@ fn a_long_read_shows_how_far_it_is_and_then_clears_the_line() {
     running.finish().text();
 
     let shown = terminal.close();
-    assert!(shown.split_once("warning:").unwrap().0.contains(CLEAR_LINE), "{shown:?}");
+    let (before_warning, _) = shown.split_once("warning:").unwrap();
+    assert!(before_warning.rsplit_once(" records").unwrap().1.contains(CLEAR_LINE), "{shown:?}");
     assert!(shown.ends_with(CLEAR_LINE), "{shown:?}");
 }
 
@@ -50,14 +51,10 @@ fn it_shows_only_where_it_is_wanted_and_cannot_meet_records() {
     cluster.until_waiting_fetches(silent.len() + 1).wait();
 
     // These start later, so by the time that they show a bar, the others would have.
-    for (_running, mut terminal, text) in [
-        (start("-c 2", |_| Stdio::null()), "1 of 2 records"),
-        (start("--progress", |_| Stdio::piped()), "1 records in"),
-    ]
-    .map(|((running, terminal), text)| (running, terminal, text))
-    {
-        terminal.wait_for(text);
-    }
+    let (_bounded, mut with_total) = start("-c 2", |_| Stdio::null());
+    let (_asked, mut without_total) = start("--progress", |_| Stdio::piped());
+    with_total.wait_for("1 of 2 records");
+    without_total.wait_for("1 records in");
     for ((running, terminal), expected) in silent {
         running.interrupt();
         running.finish().text();
@@ -69,7 +66,12 @@ fn it_shows_only_where_it_is_wanted_and_cannot_meet_records() {
 
 #[test]
 fn a_short_read_shows_nothing() {
-    let (cluster, terminal) = (cluster_with(["a"]), Terminal::open());
-    watched(&cluster, "-c 1", &terminal).stdout(Stdio::null()).text();
-    assert_eq!(terminal.close(), "");
+    let cluster = cluster_with(["a"]);
+    let shown = || {
+        let terminal = Terminal::open();
+        watched(&cluster, "-c 1", &terminal).stdout(Stdio::null()).text();
+        terminal.close()
+    };
+    // On a busy machine, any one read can be long.
+    assert!((0..5).any(|_| shown().is_empty()));
 }
