@@ -113,7 +113,8 @@ fn printing_allocates_nothing_per_record() {
     let headers = [Header::new("name", Some(b"1")), Header::new(b"\xff", None)];
     let values = [r#"{"a": [{"b": 1}]}"#, r#"{"a": [cut"#];
     let record = |at: i64| NewRecord::new().timestamp(at).key("k").value(values[at as usize % 2]);
-    let cluster = cluster_with((0..10_000).map(|at| record(at).headers(&headers)));
+    let cluster =
+        cluster_with((0..10_000).map(|at| record(at).headers(&headers[..at as usize % 3])));
     for format in ["", "-J", "--embed-json", "--jsonl", "-f %s%S%R%k%K%t%p%o%T%h"] {
         let allocations = |count: u32| -> u32 {
             let note = consume(&cluster, &format!("-v -c {count} {format}")).run().stderr;

@@ -54,6 +54,17 @@ fn bytes_that_are_not_utf_8_pass_with_one_warning() {
 }
 
 #[test]
+fn offsets_carry_and_the_longest_spellings_fit_wherever_the_buffer_ends() {
+    let value = |offset| "\0".repeat(offset);
+    let printed = consume(&cluster_with((0..1100).map(value)), "-eJ -o 7").text();
+    assert_eq!(printed.lines().count(), 1100 - 7);
+    for (line, offset) in printed.lines().zip(7..) {
+        assert!(line.contains(&format!(r#""offset":{offset},"#)), "{offset}");
+        assert!(line.ends_with(&format!(r#":"{}"}}"#, r"\u0000".repeat(offset))), "{offset}");
+    }
+}
+
+#[test]
 fn a_value_larger_than_the_buffer_comes_out_whole() {
     for value in ["\0".repeat(70_001), r#"{"é":"\"x"}"#.repeat(9000)] {
         assert!(consume(&cluster_with([&*value]), "-eJ").json()["payload"] == value);
