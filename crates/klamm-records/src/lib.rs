@@ -14,7 +14,7 @@ mod v2;
 
 pub use batch::{Batch, ControlType, Inflater};
 pub use committed::CommittedFilter;
-pub use encode::{BatchBuilder, BatchOptions, EncodeError, NewRecord};
+pub use encode::{BatchBuilder, BatchOptions, Draft, EncodeError, NewRecord};
 pub use error::{Error, ErrorKind};
 pub use headers::{Header, Headers};
 pub use klamm_compress::{Codec, Compressor, Decompressor, Error as CodecError};

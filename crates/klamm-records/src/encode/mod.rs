@@ -1,5 +1,6 @@
 //! Writing entries in any format.
 
+mod draft;
 mod legacy;
 mod options;
 mod v2;
@@ -7,9 +8,10 @@ mod v2;
 use klamm_compress::{Codec, Compressor};
 use klamm_wire::{Offset, TooLong};
 
+pub use draft::Draft;
 pub use options::{BatchOptions, NewRecord};
 
-use crate::{CodecError, ControlType, Magic, layout};
+use crate::{CodecError, ControlType, layout};
 
 /// Collects records and writes them as one batch, one wrapper, or a run of plain messages.
 ///
@@ -17,14 +19,9 @@ use crate::{CodecError, ControlType, Magic, layout};
 /// not allocate.
 #[derive(Debug, Clone)]
 pub struct BatchBuilder {
-    options: BatchOptions,
+    draft: Draft,
     /// The records so far, encoded but not compressed.
     plain: Vec<u8>,
-    count: i32,
-    last_offset: Offset,
-    next_offset: Offset,
-    first_timestamp: i64,
-    max_timestamp: i64,
 }
 
 /// Why records could not be written.
@@ -54,39 +51,21 @@ impl From<TooLong> for EncodeError {
 impl BatchBuilder {
     /// An empty builder.
     pub fn new(options: BatchOptions) -> Self {
-        Self {
-            options,
-            plain: Vec::new(),
-            count: 0,
-            last_offset: Offset::NONE,
-            next_offset: options.base_offset,
-            first_timestamp: -1,
-            max_timestamp: -1,
-        }
+        Self { draft: Draft::new(options), plain: Vec::new() }
     }
 
     /// Drops any records and starts a batch with other options.
     pub fn reset(&mut self, options: BatchOptions) {
         self.plain.clear();
-        *self = Self { plain: std::mem::take(&mut self.plain), ..Self::new(options) };
+        self.draft = Draft::new(options);
     }
 
     /// Adds a record at the next offset. After an error the builder is as it was.
     pub fn push(&mut self, record: NewRecord<'_>) -> Result<(), EncodeError> {
-        let (offset, start) = (self.next_offset, self.plain.len());
-        let delta = self.delta(offset)?;
-        let first_timestamp = if self.count == 0 { record.timestamp } else { self.first_timestamp };
-        let written = match self.options.magic {
-            Magic::V2 => v2::record(&mut self.plain, delta, first_timestamp, &record),
-            _ => legacy::record(&mut self.plain, &self.options, delta, &record),
-        };
-        written.inspect_err(|_| self.plain.truncate(start))?;
-        self.count += 1;
-        self.last_offset = offset;
-        self.next_offset = offset.next();
-        self.first_timestamp = first_timestamp;
-        self.max_timestamp = self.max_timestamp.max(record.timestamp);
-        Ok(())
+        let start = self.plain.len();
+        self.plain.resize(start + self.draft.record_len(&record)?, 0);
+        let pushed = self.draft.push(&record, &mut self.plain[start..]);
+        pushed.map(drop).inspect_err(|_| self.plain.truncate(start))
     }
 
     /// Adds a transaction marker, and makes this a transactional control batch.
@@ -94,23 +73,24 @@ impl BatchBuilder {
         // The key is version 0 and the type; the value is version 0 and coordinator epoch 0.
         let [high, low] = kind.0.to_be_bytes();
         self.push(NewRecord::new().timestamp(timestamp).key(&[0, 0, high, low]).value(&[0; 6]))?;
-        self.options = self.options.codec(Codec::None).transactional(true).control(true);
+        self.draft.options =
+            self.draft.options.codec(Codec::None).transactional(true).control(true);
         Ok(())
     }
 
     /// Leaves a hole up to `offset`, as compaction does. Only magic 2 can keep a hole at the end.
     pub fn skip_to(&mut self, offset: Offset) -> Result<(), EncodeError> {
-        if offset < self.next_offset {
+        if offset < self.draft.next_offset {
             return Err(EncodeError::BadOffset(offset));
         }
-        self.delta(offset)?;
-        self.next_offset = offset;
+        self.draft.delta(offset)?;
+        self.draft.next_offset = offset;
         Ok(())
     }
 
     /// The offset that the next record gets.
     pub fn next_offset(&self) -> Offset {
-        self.next_offset
+        self.draft.next_offset
     }
 
     /// The size of the records so far, before compression.
@@ -127,26 +107,13 @@ impl BatchBuilder {
         compressor: &mut Compressor,
         out: &mut Vec<u8>,
     ) -> Result<(), EncodeError> {
-        let start = out.len();
-        let written = match self.options.magic {
-            _ if self.next_offset == self.options.base_offset => Ok(()),
-            Magic::V2 => v2::batch(out, self, compressor),
-            _ => legacy::set(out, self, compressor),
-        };
-        written.inspect_err(|_| out.truncate(start))?;
-        self.reset(self.options.base_offset(self.next_offset));
+        self.draft.write(&self.plain, compressor, out)?;
+        self.reset(self.draft.options.base_offset(self.draft.next_offset));
         Ok(())
-    }
-
-    fn delta(&self, offset: Offset) -> Result<i32, EncodeError> {
-        let delta = offset.0.checked_sub(self.options.base_offset.0);
-        delta
-            .and_then(|delta| i32::try_from(delta).ok())
-            .filter(|delta| *delta < i32::MAX && offset.0 < i64::MAX)
-            .ok_or(EncodeError::BadOffset(offset))
     }
 }
 
+#[inline]
 fn int32_len(len: usize) -> Result<i32, EncodeError> {
     i32::try_from(len).map_err(|_| EncodeError::TooLong(len))
 }

@@ -85,38 +85,50 @@ pub struct NewRecord<'a> {
 
 impl<'a> NewRecord<'a> {
     /// A record with nothing in it.
+    #[inline]
     pub fn new() -> Self {
         Self { timestamp: -1, key: None, value: None, copied_headers: &[], headers: &[] }
     }
 
     /// The create time, in milliseconds since the Unix epoch. Magic 0 drops it.
+    #[inline]
     pub fn timestamp(self, timestamp: i64) -> Self {
         Self { timestamp, ..self }
     }
 
     /// The key.
+    #[inline]
     pub fn key(self, key: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         self.nullable_key(Some(key.as_ref()))
     }
 
     /// The key, or null.
+    #[inline]
     pub fn nullable_key(self, key: Option<&'a [u8]>) -> Self {
         Self { key, ..self }
     }
 
     /// The value.
+    #[inline]
     pub fn value(self, value: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         self.nullable_value(Some(value.as_ref()))
     }
 
     /// The value, or null for a tombstone.
+    #[inline]
     pub fn nullable_value(self, value: Option<&'a [u8]>) -> Self {
         Self { value, ..self }
     }
 
     /// The headers, in order. They need magic 2.
+    #[inline]
     pub fn headers(self, headers: &'a [Header<'a>]) -> Self {
         Self { headers, copied_headers: &[], ..self }
+    }
+
+    #[inline]
+    pub(super) fn has_headers(&self) -> bool {
+        !self.headers.is_empty() || !Headers::from_encoded(self.copied_headers).is_empty()
     }
 
     pub(super) fn each_header(&self) -> impl Iterator<Item = Header<'a>> + Clone {
