@@ -32,8 +32,18 @@ impl Channel {
     }
 
     pub(crate) async fn reply_len(&mut self, wait: Duration) -> Result<usize, Error> {
+        let size = self.read_size(wait).await?;
+        self.check_size(size)
+    }
+
+    pub(crate) fn transport(&mut self) -> &mut Transport {
+        &mut self.transport
+    }
+
+    /// The length of the reply that starts with `size`.
+    pub(crate) fn check_size(&self, size: [u8; 4]) -> Result<usize, Error> {
         let limit = self.settings().max_frame_bytes;
-        match u32::from_be_bytes(self.read_size(wait).await?) as usize {
+        match u32::from_be_bytes(size) as usize {
             len if len > limit && len == HTTP_AS_SIZE => {
                 Err(Error::new(ErrorKind::Network, "its answer is HTTP, not Kafka's"))
             }
@@ -59,7 +69,7 @@ impl Channel {
         frame: &mut [u8],
     ) -> Result<(), Error> {
         self.transport.read(frame, self.settings().request_timeout).await?;
-        check_correlation(outbox, frame)
+        check_correlation(outbox.correlation_id(), frame)
     }
 
     /// Reads and decodes the reply to the request in `outbox`.
@@ -89,7 +99,7 @@ impl Channel {
         outbox.put(version, request)?;
         let frame = self.handshake_frame(outbox.frame()).await?;
         let (_, response) = decode_response::<R>(&frame, version)?;
-        check_correlation(outbox, &frame)?;
+        check_correlation(outbox.correlation_id(), &frame)?;
         Ok(response)
     }
 
@@ -119,10 +129,11 @@ impl Channel {
     }
 }
 
-fn check_correlation(outbox: &Outbox, frame: &[u8]) -> Result<(), Error> {
-    if frame.starts_with(&outbox.correlation_id().to_be_bytes()) {
-        return Ok(());
-    }
-    // The stream is out of step, which a new connection mends.
-    Err(Error::new(ErrorKind::Network, "it answered a request that was not sent"))
+pub(crate) fn check_correlation(id: i32, frame: &[u8]) -> Result<(), Error> {
+    if frame.starts_with(&id.to_be_bytes()) { Ok(()) } else { Err(out_of_step()) }
+}
+
+/// A new connection mends it.
+pub(crate) fn out_of_step() -> Error {
+    Error::new(ErrorKind::Network, "it answered a request that was not sent")
 }

@@ -20,6 +20,8 @@ const FIRST_HEDGE: Duration = Duration::from_millis(500);
 const NO_AUTO_CREATE_FROM: i16 = 4;
 /// An error message names this many brokers at most.
 const MAX_CAUSES: usize = 3;
+const ADVERTISED: &str = "the cluster advertises this address, so if the broker is up, \
+    set its advertised.listeners to one that this host can reach";
 
 /// A cluster that has answered once. Clones share one connection for metadata.
 #[derive(Debug, Clone)]
@@ -40,6 +42,8 @@ struct Contacts {
 enum Topics {
     All,
     Named(Arc<[String]>),
+    /// The broker may create these.
+    Wanted(Arc<[String]>),
 }
 
 enum Candidate {
@@ -71,7 +75,14 @@ impl Cluster {
 
     /// Opens a new connection to one broker. Cancel safe.
     pub async fn open(&self, address: &Address) -> Result<Connection, Error> {
-        Connection::open(address.clone(), &self.connector).await
+        let opened = Connection::open(address.clone(), &self.connector).await;
+        opened.map_err(|error| match error.kind() {
+            // The user never typed this address, and may not know where it comes from.
+            kind if error.is_retriable() && !self.settings().bootstrap.contains(address) => {
+                error.blame(kind, ADVERTISED)
+            }
+            _ => error,
+        })
     }
 
     /// Describes the brokers and these topics, and never creates a topic. Cancel safe.
@@ -82,10 +93,16 @@ impl Cluster {
         &self,
         topics: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Metadata, Error> {
-        let mut topics: Vec<String> = topics.into_iter().map(Into::into).collect();
-        topics.sort();
-        topics.dedup();
-        Ok(self.describe(Topics::Named(topics.into())).await?.0)
+        Ok(self.describe(Topics::Named(sorted(topics))).await?.0)
+    }
+
+    /// As [`metadata`](Self::metadata), but a broker that creates topics on first use may create
+    /// these. Its first answer about a new one is an error that passes.
+    pub async fn metadata_or_create(
+        &self,
+        topics: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Metadata, Error> {
+        Ok(self.describe(Topics::Wanted(sorted(topics))).await?.0)
     }
 
     /// As [`metadata`](Self::metadata), for every topic that the client may see.
@@ -111,6 +128,16 @@ impl Cluster {
         let response = connection.call(version, request).await?;
         self.contacts.lock().await.connection.get_or_insert(connection);
         Ok((response, version))
+    }
+
+    /// The newest version of `R` within `usable` that some broker speaks, if it speaks any. Cancel
+    /// safe.
+    pub async fn version<R: Request>(
+        &self,
+        usable: VersionRange,
+    ) -> Result<Option<ApiVersion>, Error> {
+        let (_, mut contacts) = self.describe(Topics::Named(Arc::default())).await?;
+        Ok(contacts.connection.as_mut().and_then(|it| it.outbox().version::<R>(usable).ok()))
     }
 
     /// Closes the metadata connection, so that the next request goes to a broker picked at random.
@@ -170,6 +197,13 @@ impl Contacts {
     }
 }
 
+fn sorted(topics: impl IntoIterator<Item = impl Into<String>>) -> Arc<[String]> {
+    let mut topics: Vec<String> = topics.into_iter().map(Into::into).collect();
+    topics.sort();
+    topics.dedup();
+    topics.into()
+}
+
 async fn attempt(
     candidate: Candidate,
     connector: Arc<Connector>,
@@ -183,13 +217,15 @@ async fn attempt(
     let version = version.map_err(|error| error.at(connection.address()))?;
     let named = match &topics {
         // An older broker may create any topic that is named, so ask it for all of them.
-        Topics::Named(names) if version >= NO_AUTO_CREATE_FROM || names.is_empty() => {
+        Topics::Named(names) if version < NO_AUTO_CREATE_FROM && !names.is_empty() => None,
+        Topics::Named(names) | Topics::Wanted(names) => {
             let named = |name: &String| MetadataRequestTopic::default().name(Some(name.clone()));
             Some(names.iter().map(named).collect())
         }
-        _ => None,
+        Topics::All => None,
     };
-    let request = MetadataRequest::default().topics(named).allow_auto_topic_creation(false);
+    let may_create = matches!(topics, Topics::Wanted(_));
+    let request = MetadataRequest::default().topics(named).allow_auto_topic_creation(may_create);
     let may_want_sasl = connector.settings.sasl.is_none()
         && connection
             .outbox()
@@ -210,7 +246,8 @@ async fn attempt(
         };
         return Err(error.at(connection.address()));
     }
-    if let Topics::Named(names) = &topics {
+    metadata.answered_by = Some(connection.address().clone());
+    if let Topics::Named(names) | Topics::Wanted(names) = &topics {
         metadata.narrow(names);
     }
     Ok((connection, metadata))

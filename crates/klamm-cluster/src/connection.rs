@@ -15,7 +15,8 @@ use crate::{Address, Error, ErrorKind, Outbox};
 
 /// A connection that is ready for requests.
 ///
-/// A broker serves a connection's requests one at a time, so this type does too. Use [`call`], or
+/// A broker serves a connection's requests one at a time, so this type does too, and
+/// [`Pipeline`](crate::Pipeline) is for sending ahead. Use [`call`], or
 /// for a reply that goes into the caller's own buffer: [`outbox`], [`send`], [`reply_len`] and
 /// [`read_reply`], none of which allocates. Under TLS, rustls does: once for each record.
 ///
@@ -31,8 +32,8 @@ use crate::{Address, Error, ErrorKind, Outbox};
 #[derive(Debug)]
 pub struct Connection {
     address: Address,
-    channel: Channel,
-    outbox: Outbox,
+    pub(crate) channel: Channel,
+    pub(crate) outbox: Outbox,
     /// When the SASL session is to be renewed.
     renew_at: Option<Instant>,
 }
@@ -66,10 +67,7 @@ impl Connection {
 
     /// Sends what is in the outbox.
     pub async fn send(&mut self) -> Result<(), Error> {
-        // The broker checks the session when a request arrives, not while it holds one.
-        if self.renew_at.is_some_and(|due| Instant::now() >= due) {
-            Box::pin(self.renew()).await.map_err(|error| error.at(&self.address))?;
-        }
+        self.renew_if_due().await?;
         self.channel.send(self.outbox.frame()).await.map_err(|error| error.at(&self.address))
     }
 
@@ -145,6 +143,18 @@ impl Connection {
                 }
             }
         }
+    }
+
+    /// The broker checks the session when a request arrives, not while it holds one.
+    pub(crate) fn is_renewal_due(&self) -> bool {
+        self.renew_at.is_some_and(|due| Instant::now() >= due)
+    }
+
+    pub(crate) async fn renew_if_due(&mut self) -> Result<(), Error> {
+        if self.is_renewal_due() {
+            Box::pin(self.renew()).await.map_err(|error| error.at(&self.address))?;
+        }
+        Ok(())
     }
 
     async fn renew(&mut self) -> Result<(), Error> {

@@ -40,7 +40,15 @@ impl Outbox {
     where
         R: Request + Message<'a>,
     {
-        self.bytes.clear();
+        self.clear();
+        self.append(version, request)
+    }
+
+    /// Frames `request` after what is here.
+    pub(crate) fn append<'a, R>(&mut self, version: ApiVersion, request: &R) -> Result<(), Error>
+    where
+        R: Request + Message<'a>,
+    {
         // Java's clients keep the top of the range for SASL, and no id is negative.
         self.correlation_id = self.correlation_id % (1 << 30) + 1;
         let client_id = Some(self.client_id.as_str());
@@ -56,6 +64,10 @@ impl Outbox {
     pub(crate) fn aside(&self) -> Self {
         let outbox = Self::new(&self.client_id, self.versions.clone());
         Self { correlation_id: self.correlation_id ^ (1 << 29), ..outbox }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.bytes.clear();
     }
 
     pub(crate) fn correlation_id(&self) -> i32 {

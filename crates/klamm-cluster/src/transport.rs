@@ -1,11 +1,14 @@
 //! A byte stream to a broker, on which silence is an error.
 
+use std::future::poll_fn;
 use std::net::SocketAddr;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 use std::{fmt, io};
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::{TcpSocket, TcpStream, lookup_host};
 use tokio::time::timeout;
 
@@ -45,12 +48,13 @@ impl Transport {
 
     pub(crate) async fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let patience = self.settings.request_timeout;
-        let written = timeout(patience, self.stream.write(bytes)).await;
-        let Err(error) = written.map_err(|_| silence(patience))? else { return Ok(()) };
+        let mut written = 0;
+        let done = timeout(patience, poll_fn(|cx| self.poll_write(cx, bytes, &mut written))).await;
+        let Err(error) = done.map_err(|_| silence(patience))? else { return Ok(()) };
         // A peer that has hung up may have left a TLS alert that says why.
         match self.read(&mut [0], patience).await {
             Err(refusal) if refusal.is_refusal() => Err(refusal),
-            _ => Err(self.failure(&error)),
+            _ => Err(error),
         }
     }
 
@@ -71,6 +75,37 @@ impl Transport {
         Ok(())
     }
 
+    /// Writes `bytes` from `*written` on, and is ready once the socket has them all.
+    pub(crate) fn poll_write(
+        &mut self,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+        written: &mut usize,
+    ) -> Poll<Result<(), Error>> {
+        let done = match &mut self.stream {
+            Stream::Plain(stream) => poll_write_all(stream, cx, bytes, written),
+            Stream::Tls(stream) => poll_write_all(stream, cx, bytes, written),
+        };
+        done.map_err(|error| self.failure(&error))
+    }
+
+    /// Reads what has arrived, which is at least a byte.
+    pub(crate) fn poll_read(
+        &mut self,
+        cx: &mut Context<'_>,
+        buffer: &mut [u8],
+    ) -> Poll<Result<usize, Error>> {
+        let mut buffer = ReadBuf::new(buffer);
+        let read = ready!(match &mut self.stream {
+            Stream::Plain(stream) => Pin::new(stream).poll_read(cx, &mut buffer),
+            Stream::Tls(stream) => tls::poll_read(stream, cx, &mut buffer),
+        });
+        Poll::Ready(match read.map(|()| buffer.filled().len()) {
+            Ok(0) => Err(self.failure(&io::ErrorKind::UnexpectedEof.into())),
+            read => read.map_err(|error| self.failure(&error)),
+        })
+    }
+
     fn failure(&self, error: &io::Error) -> Error {
         use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
         match error.kind() {
@@ -84,23 +119,28 @@ impl Transport {
 }
 
 impl Stream {
-    async fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Plain(stream) => stream.write_all(bytes).await,
-            Self::Tls(stream) => {
-                stream.write_all(bytes).await?;
-                // rustls keeps what the socket had no room for.
-                stream.flush().await
-            }
-        }
-    }
-
     async fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
             Self::Plain(stream) => stream.read(buffer).await,
             Self::Tls(stream) => tls::read(stream, buffer).await,
         }
     }
+}
+
+fn poll_write_all(
+    stream: &mut (impl AsyncWrite + Unpin),
+    cx: &mut Context<'_>,
+    bytes: &[u8],
+    written: &mut usize,
+) -> Poll<io::Result<()>> {
+    while *written < bytes.len() {
+        match ready!(Pin::new(&mut *stream).poll_write(cx, &bytes[*written..]))? {
+            0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+            len => *written += len,
+        }
+    }
+    // rustls keeps what the socket had no room for.
+    Pin::new(stream).poll_flush(cx)
 }
 
 impl fmt::Debug for Stream {

@@ -1,10 +1,12 @@
 //! Wraps a socket in TLS.
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::{fmt, io};
 
 use rustls::pki_types::ServerName;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
@@ -19,6 +21,16 @@ pub(crate) type Stream = TlsStream<ReadAhead<TcpStream>>;
 pub(crate) async fn read(stream: &mut Stream, buffer: &mut [u8]) -> io::Result<usize> {
     stream.get_mut().0.await_bytes(buffer.len());
     stream.read(buffer).await
+}
+
+/// Reads whatever has arrived.
+pub(crate) fn poll_read(
+    stream: &mut Stream,
+    cx: &mut Context<'_>,
+    buffer: &mut ReadBuf<'_>,
+) -> Poll<io::Result<()>> {
+    stream.get_mut().0.await_bytes(0);
+    Pin::new(stream).poll_read(cx, buffer)
 }
 
 /// The certificates and keys, loaded once for all connections.

@@ -1,8 +1,10 @@
 //! Stands in for the TLS client when the `tls` feature is off.
 
 use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 use tokio::net::TcpStream;
 
 use crate::{Error, ErrorKind, Settings, Tls};
@@ -11,6 +13,14 @@ pub(crate) type Stream = TcpStream;
 
 pub(crate) async fn read(stream: &mut Stream, buffer: &mut [u8]) -> io::Result<usize> {
     stream.read(buffer).await
+}
+
+pub(crate) fn poll_read(
+    stream: &mut Stream,
+    cx: &mut Context<'_>,
+    buffer: &mut ReadBuf<'_>,
+) -> Poll<io::Result<()>> {
+    Pin::new(stream).poll_read(cx, buffer)
 }
 
 #[derive(Debug)]

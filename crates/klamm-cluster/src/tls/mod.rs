@@ -17,5 +17,5 @@ mod settings;
 #[cfg(feature = "tls")]
 mod verifier;
 
-pub(crate) use client::{Client, Stream, read};
+pub(crate) use client::{Client, Stream, poll_read, read};
 pub use settings::{Pem, Tls, TlsVersion};
