@@ -7,13 +7,15 @@ mod consumer;
 mod control;
 mod error;
 mod event;
+mod producer;
+mod profile;
 mod properties;
 mod source;
 mod stream;
 
 pub use admin::*;
 pub use archive::{Archive, ArchiveMode};
-pub use builder::ConsumerBuilder;
+pub use builder::{ConsumerBuilder, ProducerBuilder};
 pub use consumer::Consumer;
 pub use control::Control;
 pub use error::{Error, ErrorKind};
@@ -24,12 +26,16 @@ pub use klamm_chunk::{
     OwnedRecord, PartitionId, Position, Record, Tenure, Timestamp, TopicPartition,
 };
 pub use klamm_cluster::{Backoff, Pem, Sasl, Tls, TlsVersion, Token, TokenError};
+pub use klamm_compress::Codec;
 pub use klamm_fetch::{
     Assignment, BudgetStats, ErrorCode, IsolationLevel, PartitionStatus, PoolStats, ResetCause,
     ResetPolicy, Start, Stats, Stop, Watermarks,
 };
 pub use klamm_group::describe::{GroupDescription, GroupListing, MemberDescription};
 pub use klamm_group::{Assignor, Commit, Committed, GroupProtocol, Subscription};
+pub use klamm_produce::{Acks, Partitioner, ProducerRecord, ProducerStats, Receipt, Undelivered};
 pub use klamm_segment::{Layout, inspect, store};
+pub use producer::{Delivery, Producer};
+pub use profile::Profile;
 pub use properties::{Properties, PropertyReference};
 pub use stream::PartitionStream;

@@ -1,28 +1,32 @@
-//! The typed way to set up a consumer.
+//! The typed way to set up a consumer, and in `producer` a producer.
 
 mod archive;
+mod connection;
 mod group;
+mod producer;
 
 use std::time::Duration;
 
-use klamm_cluster::{Address, Cluster};
+use klamm_cluster::Cluster;
 use klamm_group::Member;
 
+use self::connection::connection_methods;
+pub(crate) use self::connection::{Bootstrap, Connects};
+pub use self::producer::ProducerBuilder;
 use crate::control::no_group;
-use crate::properties::asks_for_tls;
+use crate::properties::Given;
 use crate::source::Fetching;
 use crate::{
-    Assignment, Backoff, Consumer, Error, ErrorKind, IsolationLevel, ResetPolicy, Sasl, Stop,
-    Subscription, Tls,
+    Assignment, Consumer, Error, ErrorKind, IsolationLevel, ResetPolicy, Stop, Subscription,
 };
 
 /// Settings for a [`Consumer`]. Each method names the property that does the same.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct ConsumerBuilder {
-    /// A bad address is reported by `connect`, so that the builder's methods need not fail.
-    pub(crate) bootstrap: Result<Vec<Address>, klamm_cluster::Error>,
+    pub(crate) bootstrap: Bootstrap,
     pub(crate) cluster: klamm_cluster::Settings,
+    given: Given,
     pub(crate) fetch: klamm_fetch::Settings,
     /// Its own `group_id` is filled in by `connect`.
     pub(crate) group: klamm_group::Settings,
@@ -35,11 +39,11 @@ pub struct ConsumerBuilder {
 
 impl ConsumerBuilder {
     pub(crate) fn new(bootstrap: &str) -> Self {
-        let mut cluster = klamm_cluster::Settings::new([]);
-        cluster.tls = asks_for_tls(bootstrap).then(Tls::new);
+        let (bootstrap, cluster, given) = connection::defaults(bootstrap);
         Self {
-            bootstrap: Address::parse_list(bootstrap),
+            bootstrap,
             cluster,
+            given,
             fetch: klamm_fetch::Settings::default(),
             group: klamm_group::Settings::new(""),
             group_id: None,
@@ -160,90 +164,14 @@ impl ConsumerBuilder {
         self
     }
 
-    /// The largest reply, or archived batch, that is accepted (`receive.message.max.bytes`). The default is 128 MiB.
-    pub fn max_frame_bytes(mut self, bytes: usize) -> Self {
-        self.cluster.max_frame_bytes = bytes;
-        self
-    }
-
-    /// The client's name in broker logs and quotas (`client.id`). The default is `klamm`.
-    pub fn client_id(mut self, id: impl Into<String>) -> Self {
-        self.cluster.client_id = id.into();
-        self
-    }
-
     /// The client's rack, so that brokers can send it to a nearby replica (`client.rack`).
     pub fn rack(mut self, rack: impl Into<String>) -> Self {
         self.fetch.rack = Some(rack.into());
         self
     }
-
-    /// Speaks TLS to every broker. It needs the `tls` feature.
-    pub fn tls(mut self, tls: Tls) -> Self {
-        self.cluster.tls = Some(tls);
-        self
-    }
-
-    /// Authenticates to every broker.
-    pub fn sasl(mut self, sasl: Sasl) -> Self {
-        self.cluster.sasl = Some(sasl);
-        self
-    }
-
-    /// How long [`connect`](Self::connect) waits for any broker to answer (`bootstrap.timeout.ms`).
-    /// The default is 5 s.
-    pub fn first_contact_timeout(mut self, timeout: Duration) -> Self {
-        self.cluster.first_contact_timeout = timeout;
-        self
-    }
-
-    /// How long one connection may take to open, handshakes included
-    /// (`socket.connection.setup.timeout.ms`). The default is 10 s.
-    pub fn connect_timeout(mut self, timeout: Duration) -> Self {
-        self.cluster.connect_timeout = timeout;
-        self
-    }
-
-    /// How long a broker may stay silent, on top of the fetch wait (`request.timeout.ms`). The
-    /// default is 30 s.
-    pub fn request_timeout(mut self, timeout: Duration) -> Self {
-        self.cluster.request_timeout = timeout;
-        self
-    }
-
-    /// The wait before a request is tried again (`retry.backoff.ms`, `retry.backoff.max.ms`). The
-    /// default is 100 ms, up to 1 s.
-    pub fn retry_backoff(mut self, backoff: Backoff) -> Self {
-        self.cluster.retry_backoff = backoff;
-        self
-    }
-
-    /// The wait before a broker is dialled again (`reconnect.backoff.ms`,
-    /// `reconnect.backoff.max.ms`). The default is 50 ms, up to 1 s.
-    pub fn reconnect_backoff(mut self, backoff: Backoff) -> Self {
-        self.cluster.reconnect_backoff = backoff;
-        self
-    }
-
-    /// How often metadata is refreshed when nothing calls for it, and so how soon a new partition is
-    /// found (`metadata.max.age.ms`). The default is 5 minutes.
-    pub fn metadata_max_age(mut self, age: Duration) -> Self {
-        self.cluster.metadata_max_age = age;
-        self
-    }
-
-    /// The socket's receive buffer (`receive.buffer.bytes`). By default the OS sizes it.
-    pub fn receive_buffer_bytes(mut self, bytes: u32) -> Self {
-        self.cluster.receive_buffer_bytes = Some(bytes);
-        self
-    }
-
-    /// The socket's send buffer (`send.buffer.bytes`). By default the OS sizes it.
-    pub fn send_buffer_bytes(mut self, bytes: u32) -> Self {
-        self.cluster.send_buffer_bytes = Some(bytes);
-        self
-    }
 }
+
+connection_methods!(ConsumerBuilder);
 
 #[cfg(test)]
 mod tests {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use klamm_cluster::looks_secret;
 
 use super::syntax::Backslash;
-use super::table::{self, Key};
+use super::table::{self, Key, Row};
 use super::{HIDDEN, suggest};
 use crate::{Error, ErrorKind};
 
@@ -20,6 +20,8 @@ pub(super) struct Entry {
     pub(super) value: String,
     pub(super) place: Option<Place>,
     pub(super) backslash: Backslash,
+    /// Whether klamm wrote the value itself, so that no secret can have slipped into it.
+    pub(super) is_trusted: bool,
 }
 
 /// The line on which an entry starts.
@@ -32,7 +34,11 @@ pub(super) struct Place {
 impl Entry {
     pub(super) fn new(name: &str, value: &str) -> Self {
         let (name, value) = (name.trim().to_owned(), value.to_owned());
-        Self { name, value, place: None, backslash: Backslash::None }
+        Self { name, value, place: None, backslash: Backslash::None, is_trusted: false }
+    }
+
+    pub(super) fn trusted(name: &str, value: &str) -> Self {
+        Self { is_trusted: true, ..Self::new(name, value) }
     }
 
     /// The value without the white space round it.
@@ -97,16 +103,23 @@ impl Entry {
         shown.then_some(name)
     }
 
+    /// The row that this entry sets, unless it is a secret.
+    pub(super) fn public_row(&self) -> Option<&'static Row> {
+        match table::find(&self.name) {
+            Some(Key::Setting(row)) if !row.secret => Some(row),
+            _ => None,
+        }
+    }
+
     /// The value, unless it is a secret or could hold one. A stray backslash joins the next line to
     /// it, whatever that holds.
     pub(super) fn shown_value(&self) -> Option<&str> {
         let text = self.text();
-        let is_public = matches!(table::find(&self.name), Some(Key::Setting(row)) if !row.secret);
         let is_suspect = text.len() > MAX_SHOWN_BYTES
             || text.contains(char::is_control)
             || looks_secret(text)
             || table::secret_names().chain(["@", "-----"]).any(|sign| text.contains(sign));
-        (is_public && !is_suspect).then_some(text)
+        (self.public_row().is_some() && (self.is_trusted || !is_suspect)).then_some(text)
     }
 }
 

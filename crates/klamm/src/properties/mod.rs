@@ -4,11 +4,15 @@
 //! leaves those that depend on each other to `security`.
 
 mod apply;
+mod effective;
 mod entry;
+mod field;
 mod file;
+mod kcat;
 mod note;
 mod reference;
 mod reset;
+mod role;
 mod security;
 mod suggest;
 mod syntax;
@@ -19,13 +23,17 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+pub(crate) use self::effective::Given;
 use self::entry::Entry;
 pub use self::reference::PropertyReference;
+use self::role::Role;
 pub(crate) use self::security::asks_for_tls;
 use crate::Error;
 
 /// Settings under the names that the Java client and librdkafka give them, for
-/// [`ConsumerBuilder::from_properties`](crate::ConsumerBuilder::from_properties), which checks them.
+/// [`ConsumerBuilder::from_properties`](crate::ConsumerBuilder::from_properties) and
+/// [`ProducerBuilder::from_properties`](crate::ProducerBuilder::from_properties), which check them.
+/// One set can serve both.
 ///
 /// A later value replaces an earlier one, also under another name for the same setting. `Debug`
 /// shows no secret, and no value of a name that klamm does not apply.
@@ -65,17 +73,36 @@ impl Properties {
         Ok(())
     }
 
+    /// The last value given for a setting, under this name or an alias. Names that start with
+    /// `consumer.` or `producer.` count apart. It gives only what [`iter`](Self::iter) does.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let wanted = setting(name)?;
+        self.entries.iter().rfind(|entry| setting(&entry.name) == Some(wanted))?.shown_value()
+    }
+
+    /// The names and values, the later winning. It leaves out secrets, values that could hold one,
+    /// and names that klamm does not apply.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.entries.iter().filter_map(|entry| entry.shown_name().zip(entry.shown_value()))
+    }
+
     /// Every name that klamm knows, and what it does with it.
     pub fn reference() -> PropertyReference {
         PropertyReference::new()
     }
 
-    /// Adds what one file or map holds. In there, `consumer.x` beats `x` wherever it stands, as it
-    /// does in Kafka Connect.
+    /// Adds what one file or map holds. In there, `consumer.x` and `producer.x` beat `x` wherever
+    /// they stand, as they do in Kafka Connect.
     fn add(&mut self, mut entries: Vec<Entry>) {
         entries.sort_by_key(|entry| table::precedence(&entry.name));
         self.entries.append(&mut entries);
     }
+}
+
+/// Whom a name is for, and the main name of what it sets.
+fn setting(name: &str) -> Option<(Option<Role>, &'static str)> {
+    let table::Key::Setting(row) = table::find(name)? else { return None };
+    Some((Role::of_name(name), row.name()))
 }
 
 /// Parses the text of a properties file.

@@ -79,6 +79,7 @@ fn code<'a>(words: impl Iterator<Item = &'a str>) -> String {
 fn when(scope: Scope) -> String {
     match scope {
         Scope::Always => "Always".to_owned(),
+        Scope::Producer => "For a producer".to_owned(),
         Scope::Tls => "With TLS".to_owned(),
         Scope::Sasl => "With SASL".to_owned(),
         Scope::Mechanism(name) => format!("With {name}"),

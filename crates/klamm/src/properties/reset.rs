@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::entry::Entry;
+use super::field::Value;
 use crate::{Error, ResetPolicy};
 
 pub(super) fn policy(entry: &Entry) -> Result<ResetPolicy, Error> {
@@ -19,6 +20,17 @@ pub(super) fn policy(entry: &Entry) -> Result<ResetPolicy, Error> {
                 )
             })
         }
+    }
+}
+
+impl Value for ResetPolicy {
+    fn text(&self) -> Option<String> {
+        Some(match self {
+            Self::Earliest => "earliest".to_owned(),
+            Self::Latest => "latest".to_owned(),
+            Self::ByDuration(age) => format!("by_duration:PT{}S", age.as_secs_f64()),
+            _ => "none".to_owned(),
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::entry::Entry;
+use super::field::Words;
 use crate::Error;
 
 /// The most that a size on the wire can be.
@@ -17,6 +18,16 @@ impl Entry {
             let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
             self.bad_value(format_args!("one of {}", words.join(", ")))
         })
+    }
+
+    pub(super) fn word<T: Words>(&self) -> Result<T, Error> {
+        self.choice(T::WORDS)
+    }
+
+    pub(super) fn count(&self, range: RangeInclusive<usize>) -> Result<usize, Error> {
+        let count = self.text().parse().ok().filter(|count| range.contains(count));
+        let (least, most) = range.into_inner();
+        count.ok_or_else(|| self.bad_value(format_args!("a number from {least} to {most}")))
     }
 
     /// The short forms are librdkafka's.

@@ -13,10 +13,12 @@ use klamm_cluster::Address;
 
 use self::protocol::Protocol;
 pub(crate) use self::protocol::asks_for_tls;
+pub(super) use self::protocol::protocol_name;
 use super::entry::{Entry, syntax_hint};
 use super::note::Note;
 use super::table::{self, Action, Key, Refused, Scope};
-use crate::{ConsumerBuilder, Error, ErrorKind};
+use crate::builder::Connects;
+use crate::{Error, ErrorKind};
 
 const NO_TLS: &str = "security.protocol has no TLS";
 const NO_SASL: &str = "security.protocol has no SASL";
@@ -74,30 +76,39 @@ impl<'a> Security<'a> {
         self.refused.push((group, entry));
     }
 
+    pub(super) fn has_brokers(&self) -> bool {
+        self.get(Slot::Bootstrap).is_some()
+    }
+
     pub(super) fn apply(
         &self,
-        builder: &mut ConsumerBuilder,
+        builder: &mut impl Connects,
         note: &mut Note<'a>,
     ) -> Result<(), Error> {
-        // With no broker to talk to, there is nothing to secure.
-        if self.get(Slot::Bootstrap).is_none() && builder.archive.archive.is_some() {
-            return Ok(());
-        }
         let bootstrap = self.get(Slot::Bootstrap).ok_or_else(|| {
             let message = "no broker is given; set bootstrap.servers to HOST:PORT";
             Error::new(ErrorKind::Settings, message)
         })?;
-        builder.bootstrap = Ok(addresses(bootstrap)?);
+        let (brokers, cluster, given) = builder.connection_mut();
+        *brokers = Ok(addresses(bootstrap)?);
         let protocol = Protocol::choose(self.get(Slot::Protocol), bootstrap)?;
         self.check_refused(protocol, note)?;
         self.check_unused(protocol, note)?;
-        builder.cluster.tls = protocol.tls.then(|| tls::settings(self)).transpose()?;
-        builder.cluster.sasl = protocol.sasl.then(|| sasl::settings(self)).transpose()?;
+        cluster.tls = protocol.tls.then(|| tls::settings(self)).transpose()?;
+        cluster.sasl = protocol.sasl.then(|| sasl::settings(self)).transpose()?;
+        let is_used = |entry: &&Entry| {
+            protocol.tls && entry.name.contains("ssl.")
+                || protocol.sasl && entry.name.contains("sasl.")
+        };
+        self.entries.iter().map(|(_, entry)| *entry).filter(is_used).for_each(|it| given.keep(it));
         Ok(())
     }
 
     /// A prefix that asked for TLS must not vanish with the list of brokers that it was in.
-    pub(super) fn check_replaced(&self, all: &[Entry]) -> Result<(), Error> {
+    pub(super) fn check_replaced(
+        &self,
+        mut all: impl Iterator<Item = &'a Entry>,
+    ) -> Result<(), Error> {
         let is_secure_list = |entry: &Entry| {
             let Some(Key::Setting(row)) = table::find(&entry.name) else { return false };
             matches!(row.action, Action::Keep(Slot::Bootstrap)) && asks_for_tls(entry.text())
@@ -107,7 +118,7 @@ impl<'a> Security<'a> {
         {
             return Ok(());
         }
-        all.iter().find(|entry| is_secure_list(entry)).map_or(Ok(()), |replaced| {
+        all.find(|entry| is_secure_list(entry)).map_or(Ok(()), |replaced| {
             Err(replaced.error(
                 "its prefix asks for TLS, but the brokers that replace it have no such prefix; set \
                  security.protocol to SSL or SASL_SSL, or to PLAINTEXT to do without TLS",

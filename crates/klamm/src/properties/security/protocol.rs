@@ -21,6 +21,11 @@ pub(crate) fn asks_for_tls(brokers: &str) -> bool {
     Protocol::implied_by(brokers).tls
 }
 
+/// The value of `security.protocol` that gives these settings.
+pub(in crate::properties) fn protocol_name(cluster: &klamm_cluster::Settings) -> &'static str {
+    NAMES[usize::from(cluster.tls.is_some()) + 2 * usize::from(cluster.sasl.is_some())].0
+}
+
 impl Protocol {
     /// What `security.protocol` says, or else the prefixes of the brokers. Java ignores those, but
     /// whoever writes `SSL://` must not get plain text.

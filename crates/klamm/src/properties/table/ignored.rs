@@ -19,20 +19,17 @@ pub(in crate::properties) const IGNORED: &[Ignored] = &[
             internal.leave.group.on.close internal.throw.on.fetch.stable.offset.unsupported",
     },
     Ignored {
-        reason: "for producers",
-        names: "acks request.required.acks topic.request.timeout.ms retries \
-            message.send.max.retries enable.idempotence enable.gapless.guarantee \
-            transactional.id transaction.timeout.ms transaction.two.phase.commit.enable \
-            batch.size batch.num.messages linger.ms buffer.memory max.block.ms max.request.size \
-            message.max.bytes message.copy.max.bytes message.timeout.ms delivery.timeout.ms \
-            delivery.report.only.error produce.offset.report queuing.strategy \
-            queue.buffering.max.ms queue.buffering.max.messages queue.buffering.max.kbytes \
-            queue.buffering.backpressure.threshold compression.type compression.codec \
-            compression.level compression.gzip.level compression.lz4.level \
-            compression.zstd.level partitioner partitioner.class partitioner.ignore.keys \
+        reason: "batch.size and buffer.memory bound a producer's batches and queues",
+        names: "batch.num.messages queue.buffering.max.messages \
+            queue.buffering.backpressure.threshold block.on.buffer.full",
+    },
+    Ignored {
+        reason: "for parts of producers that klamm does not have",
+        names: "topic.request.timeout.ms transaction.timeout.ms message.copy.max.bytes \
+            delivery.report.only.error produce.offset.report queuing.strategy compression.level \
+            compression.gzip.level compression.lz4.level compression.zstd.level \
             partitioner.adaptive.partitioning.enable partitioner.availability.timeout.ms \
-            sticky.partitioning.linger.ms metadata.max.idle.ms metadata.fetch.timeout.ms \
-            block.on.buffer.full producer.*",
+            sticky.partitioning.linger.ms metadata.max.idle.ms metadata.fetch.timeout.ms",
     },
     Ignored {
         reason: "for serializers and schema registries",
@@ -54,7 +51,10 @@ pub(in crate::properties) const IGNORED: &[Ignored] = &[
             plugin.path offset.flush.interval.ms offset.storage.* config.storage.* \
             status.storage.* ssl.client.auth",
     },
-    Ignored { reason: "a consumer never creates a topic", names: "allow.auto.create.topics" },
+    Ignored {
+        reason: "a consumer never creates a topic, and a producer leaves that to the broker",
+        names: "allow.auto.create.topics",
+    },
     Ignored {
         reason: "memory.max.bytes bounds the queues",
         names: "max.poll.records queued.min.messages queued.max.messages.kbytes \
@@ -63,8 +63,7 @@ pub(in crate::properties) const IGNORED: &[Ignored] = &[
     Ignored {
         reason: "tuning that klamm does not have",
         names: "client.dns.lookup broker.address.ttl broker.address.family \
-            connections.max.idle.ms default.api.timeout.ms max.in.flight \
-            max.in.flight.requests.per.connection socket.connection.setup.timeout.max.ms \
+            connections.max.idle.ms default.api.timeout.ms socket.connection.setup.timeout.max.ms \
             socket.keepalive.enable socket.nagle.disable socket.max.fails socket.blocking.max.ms \
             reconnect.backoff.jitter.ms fetch.error.backoff.ms enable.sparse.connections \
             metadata.recovery.strategy metadata.recovery.rebootstrap.trigger.ms \

@@ -3,6 +3,7 @@
 mod archive;
 mod group;
 mod ignored;
+mod producer;
 mod refused;
 mod settings;
 
@@ -11,12 +12,11 @@ use std::sync::LazyLock;
 pub(super) use self::ignored::{IGNORED, Ignored};
 pub(super) use self::refused::{KERBEROS, OIDC, REFUSED, Refused, Scope};
 pub(super) use self::settings::SECTIONS;
-use super::entry::Entry;
+use super::field::Field;
+use super::role::Role;
 use super::security::Slot;
-use crate::{ConsumerBuilder, Error};
+use crate::{ConsumerBuilder, ProducerBuilder};
 
-/// Kafka Connect's and Kafka Streams' prefixes for a consumer's settings, the strongest first.
-const CONSUMER_PREFIXES: [&str; 2] = ["consumer.override.", "consumer."];
 /// kcat's prefix for what librdkafka sets by topic.
 const TOPIC_PREFIX: &str = "topic.";
 
@@ -57,7 +57,12 @@ pub(super) struct Row {
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
-    Set(fn(&mut ConsumerBuilder, &Entry) -> Result<(), Error>),
+    Connection(Field<klamm_cluster::Settings>),
+    Consumer(Field<ConsumerBuilder>),
+    Producer(Field<ProducerBuilder>),
+    Both(Field<ConsumerBuilder>, Field<ProducerBuilder>),
+    /// It goes before all others.
+    Profile,
     /// Its meaning depends on other entries, so it waits for them.
     Keep(Slot),
 }
@@ -106,15 +111,19 @@ fn find_exactly(name: &str) -> Option<Key> {
 
 /// The name without a prefix that only says which part of a program it is for.
 pub(super) fn without_prefix(name: &str) -> &str {
-    let for_consumer = CONSUMER_PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix));
+    let for_role = role_prefixes().find_map(|prefix| name.strip_prefix(prefix));
     // Some of librdkafka's names start with `topic.` themselves.
     let for_topic = || name.strip_prefix(TOPIC_PREFIX).filter(|rest| !rest.starts_with("meta"));
-    for_consumer.or_else(for_topic).unwrap_or(name)
+    for_role.or_else(for_topic).unwrap_or(name)
 }
 
 /// Among the names in one file or map, the higher wins.
 pub(super) fn precedence(name: &str) -> usize {
-    CONSUMER_PREFIXES.iter().filter(|prefix| name.starts_with(**prefix)).count()
+    role_prefixes().filter(|prefix| name.starts_with(prefix)).count()
+}
+
+fn role_prefixes() -> impl Iterator<Item = &'static str> {
+    [Role::Consumer, Role::Producer].into_iter().flat_map(Role::prefixes)
 }
 
 /// Every whole name, the settings first.
@@ -133,12 +142,12 @@ pub(super) fn is_sensitive(name: &str) -> bool {
     match find(name) {
         Some(Key::Setting(row)) => matches!(row.action, Action::Keep(_)),
         Some(Key::Ignored(_)) => secret_names().any(|ending| name.ends_with(ending)),
-        Some(Key::Refused(_)) => true,
+        Some(Key::Refused(group)) => !matches!(group.scope, Scope::Producer),
         None => false,
     }
 }
 
-fn rows() -> impl Iterator<Item = &'static Row> {
+pub(super) fn rows() -> impl Iterator<Item = &'static Row> {
     SECTIONS.iter().flat_map(|section| section.rows)
 }
 

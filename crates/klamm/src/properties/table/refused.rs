@@ -1,5 +1,5 @@
-//! Security settings that klamm cannot honour. To ignore one could leave a user less safe than they
-//! think.
+//! Settings that klamm cannot honour. To ignore one could leave a user, or their data, less safe than
+//! they think.
 
 pub(in crate::properties) const KERBEROS: &str = "klamm does not speak Kerberos (GSSAPI); remove \
     its settings, and use a listener with SCRAM, PLAIN, OAUTHBEARER or client certificates";
@@ -20,6 +20,7 @@ pub(in crate::properties) struct Refused {
 #[derive(Clone, Copy)]
 pub(in crate::properties) enum Scope {
     Always,
+    Producer,
     Tls,
     Sasl,
     Mechanism(&'static str),
@@ -102,5 +103,26 @@ pub(in crate::properties) const REFUSED: &[Refused] = &[
             remove this, and write the values in place",
         names: "config.providers config.providers.*",
         harmless: &[],
+    },
+    Refused {
+        scope: Scope::Producer,
+        advice: "klamm has no transactions; remove this if it is enough that each record is \
+            written once and in order",
+        names: "transactional.id",
+        harmless: &[],
+    },
+    Refused {
+        scope: Scope::Producer,
+        advice: "klamm has no transactions, and goes on after a record that has failed; remove \
+            this, and stop at the first delivery that fails",
+        names: "transaction.two.phase.commit.enable enable.gapless.guarantee",
+        harmless: &["false", "f", "0"],
+    },
+    Refused {
+        scope: Scope::Producer,
+        advice: "klamm cannot run a Java partitioner, so keys would land elsewhere; remove this, \
+            and set partitioner or give each record its partition",
+        names: "partitioner.class",
+        harmless: &["org.apache.kafka.clients.producer.internals.DefaultPartitioner"],
     },
 ];

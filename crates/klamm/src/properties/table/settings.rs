@@ -1,16 +1,20 @@
 //! The properties that klamm applies.
 
-use super::Action::{Keep, Set};
+use super::Action::{Both, Connection, Consumer, Keep, Profile};
 use super::archive::ARCHIVES;
 use super::group::GROUPS;
+use super::producer::PRODUCING;
 use super::{Row, Section};
-use crate::IsolationLevel::{ReadCommitted, ReadUncommitted};
+use crate::properties::entry::Entry;
+use crate::properties::field::field;
 use crate::properties::reset;
 use crate::properties::security::Slot;
 use crate::properties::value::MAX_WIRE_BYTES;
 
 pub(in crate::properties) const SECTIONS: &[Section] = &[
+    Section { title: "Profile and memory", rows: GENERAL },
     Section { title: "Connections", rows: CONNECTIONS },
+    Section { title: "Producing", rows: PRODUCING },
     Section { title: "Fetching", rows: FETCHING },
     Section { title: "Groups", rows: GROUPS },
     Section { title: "Archives", rows: ARCHIVES },
@@ -18,7 +22,20 @@ pub(in crate::properties) const SECTIONS: &[Section] = &[
     Section { title: "SASL", rows: SASL },
 ];
 
-// In the closures, `b` is the builder and `e` is the entry.
+#[rustfmt::skip]
+const GENERAL: &[Row] = &[
+    Row::new("profile", Profile)
+        .about("`throughput` or `latency`: a set of values that lies under all other properties, \
+                wherever it stands. Only klamm has it"),
+    Row::new("memory.max.bytes", Both(
+        field!(fetch.memory_bytes, |e| e.size(1 << 20..=usize::MAX)),
+        field!(produce.memory_bytes, |e| e.size(1 << 20..=usize::MAX)),
+    ))
+        .about("A consumer's one budget over replies, inflated bytes, idle buffers and the chunks \
+                that the application holds: by default 64MiB, and at least 1MiB. For a producer \
+                it sets `buffer.memory`. Only klamm has it"),
+];
+
 #[rustfmt::skip]
 const CONNECTIONS: &[Row] = &[
     Row::new("bootstrap.servers metadata.broker.list", Keep(Slot::Bootstrap))
@@ -27,115 +44,104 @@ const CONNECTIONS: &[Row] = &[
         .default("PLAINTEXT")
         .about("`PLAINTEXT`, `SSL`, `SASL_PLAINTEXT` or `SASL_SSL`. If it is not set, a prefix \
                 such as `SSL://` before a broker chooses it"),
-    Row::new("client.id", Set(|b, e| {
-        if let Some(id) = e.label()? {
-            b.cluster.client_id = id;
-        }
-        Ok(())
-    }))
+    Row::new("client.id", Connection(field!(client_id, |e| {
+        Ok(e.label()?.unwrap_or_else(|| klamm_cluster::Settings::new([]).client_id))
+    })))
         .default("klamm")
         .about("The client's name in broker logs and quotas"),
     Row::new("bootstrap.timeout.ms",
-        Set(|b, e| e.millis(1).map(|time| b.cluster.first_contact_timeout = time)))
+        Connection(field!(first_contact_timeout, |e| e.millis(1))))
         .default("5000")
         .about("How long to wait at the start for any broker to answer. Only klamm has it"),
     Row::new("socket.connection.setup.timeout.ms",
-        Set(|b, e| e.millis(1).map(|time| b.cluster.connect_timeout = time)))
+        Connection(field!(connect_timeout, |e| e.millis(1))))
         .default("10000")
         .about("How long one connection may take to open, handshakes included"),
     Row::new("request.timeout.ms",
-        Set(|b, e| e.millis(1).map(|time| b.cluster.request_timeout = time)))
+        Connection(field!(request_timeout, |e| e.millis(1))))
         .default("30000")
         .about("How long a broker may stay silent, on top of the fetch wait"),
     Row::new("socket.timeout.ms",
-        Set(|b, e| e.millis(1).map(|time| b.cluster.request_timeout = time)))
+        Connection(field!(request_timeout, |e| e.millis(1))))
         .default("30000")
         .overrules("request.timeout.ms")
         .about("librdkafka's name for `request.timeout.ms`. It wins if both are set, since \
                 librdkafka uses the other only to produce"),
     Row::new("retry.backoff.ms",
-        Set(|b, e| e.millis(0).map(|time| b.cluster.retry_backoff.initial = time)))
+        Connection(field!(retry_backoff.initial, |e| e.millis(0))))
         .default("100")
         .about("The first wait before a request is tried again. It doubles with each failure"),
     Row::new("retry.backoff.max.ms",
-        Set(|b, e| e.millis(0).map(|time| b.cluster.retry_backoff.max = time)))
+        Connection(field!(retry_backoff.max, |e| e.millis(0))))
         .default("1000")
         .about("The longest wait before a request is tried again"),
     Row::new("reconnect.backoff.ms",
-        Set(|b, e| e.millis(0).map(|time| b.cluster.reconnect_backoff.initial = time)))
+        Connection(field!(reconnect_backoff.initial, |e| e.millis(0))))
         .default("50")
         .about("The first wait before a broker is dialled again. It doubles with each failure"),
     Row::new("reconnect.backoff.max.ms",
-        Set(|b, e| e.millis(0).map(|time| b.cluster.reconnect_backoff.max = time)))
+        Connection(field!(reconnect_backoff.max, |e| e.millis(0))))
         .default("1000")
         .about("The longest wait before a broker is dialled again"),
     Row::new("metadata.max.age.ms",
-        Set(|b, e| e.millis(0).map(|time| b.cluster.metadata_max_age = time)))
+        Connection(field!(metadata_max_age, |e| e.millis(0))))
         .default("300000")
         .about("How often metadata is refreshed when nothing calls for it, and so how soon a new \
                 partition is found"),
     Row::new("topic.metadata.refresh.interval.ms",
-        Set(|b, e| e.interval().map(|time| b.cluster.metadata_max_age = time)))
+        Connection(field!(metadata_max_age, Entry::interval)))
         .default("300000")
         .overrules("metadata.max.age.ms")
         .about("librdkafka's name for `metadata.max.age.ms`, where -1 or 0 is never. It wins if \
                 both are set, since librdkafka uses the other only to expire its cache"),
     Row::new("receive.buffer.bytes socket.receive.buffer.bytes",
-        Set(|b, e| e.socket_buffer().map(|size| b.cluster.receive_buffer_bytes = size)))
+        Connection(field!(receive_buffer_bytes, Entry::socket_buffer)))
         .default("-1")
         .about("The socket's receive buffer. With -1 or 0, the OS sizes it"),
     Row::new("send.buffer.bytes socket.send.buffer.bytes",
-        Set(|b, e| e.socket_buffer().map(|size| b.cluster.send_buffer_bytes = size)))
+        Connection(field!(send_buffer_bytes, Entry::socket_buffer)))
         .default("-1")
         .about("The socket's send buffer. With -1 or 0, the OS sizes it"),
+    Row::new("receive.message.max.bytes",
+        Connection(field!(max_frame_bytes, |e| e.size(1000..=usize::MAX))))
+        .default("128MiB")
+        .about("The largest reply, or archived batch, that is accepted"),
 ];
 
 #[rustfmt::skip]
 const FETCHING: &[Row] = &[
-    Row::new("memory.max.bytes",
-        Set(|b, e| e.size(1 << 20..=usize::MAX).map(|size| b.fetch.memory_bytes = size)))
-        .default("64MiB")
-        .about("The one budget over replies, inflated bytes, idle buffers and the chunks that the \
-                application holds. The least is 1MiB. Only klamm has it"),
     Row::new("auto.offset.reset",
-        Set(|b, e| reset::policy(e).map(|policy| b.fetch.reset_policy = policy)))
+        Consumer(field!(fetch.reset_policy, reset::policy)))
         .default("latest")
         .about("Where to go without a usable position: `earliest` (`smallest`, `beginning`), \
                 `latest` (`largest`, `end`), `by_duration:PT1H` with any ISO 8601 duration in \
                 days or less, or `none` (`error`) to fail"),
-    Row::new("isolation.level", Set(|b, e| {
-        let levels = [("read_uncommitted", ReadUncommitted), ("read_committed", ReadCommitted)];
-        e.choice(&levels).map(|level| b.fetch.isolation_level = level)
-    }))
+    Row::new("isolation.level", Consumer(field!(fetch.isolation_level, Entry::word)))
         .default("read_uncommitted")
         .about("With `read_committed`, aborted and unfinished transactions are hidden"),
-    Row::new("check.crcs", Set(|b, e| e.flag().map(|check| b.fetch.check_crcs = check)))
+    Row::new("check.crcs", Consumer(field!(fetch.check_crcs, Entry::flag)))
         .default("true")
         .about("Whether each batch's CRC is checked"),
-    Row::new("client.rack", Set(|b, e| e.label().map(|rack| b.fetch.rack = rack)))
+    Row::new("client.rack", Consumer(field!(fetch.rack, Entry::label)))
         .about("The client's rack, so that brokers can send it to a nearby replica"),
     Row::new("fetch.min.bytes",
-        Set(|b, e| e.size(0..=MAX_WIRE_BYTES).map(|size| b.fetch.fetch_min_bytes = size)))
+        Consumer(field!(fetch.fetch_min_bytes, |e| e.size(0..=MAX_WIRE_BYTES))))
         .default("1")
         .about("How much data a broker collects before it answers"),
     Row::new("fetch.max.wait.ms fetch.wait.max.ms",
-        Set(|b, e| e.millis(0).map(|time| b.fetch.fetch_max_wait = time)))
+        Consumer(field!(fetch.fetch_max_wait, |e| e.millis(0))))
         .default("500")
         .about("How long a broker waits for `fetch.min.bytes`"),
     Row::new("fetch.max.bytes",
-        Set(|b, e| e.size(0..=MAX_WIRE_BYTES).map(|size| b.fetch.fetch_max_bytes = size)))
+        Consumer(field!(fetch.fetch_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES))))
         .default("4MiB")
         .about("The most to ask of one broker at once. A small budget lowers it"),
     Row::new("max.partition.fetch.bytes fetch.message.max.bytes",
-        Set(|b, e| e.size(0..=MAX_WIRE_BYTES).map(|size| b.fetch.partition_max_bytes = size)))
+        Consumer(field!(fetch.partition_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES))))
         .default("1MiB")
         .about("The most to ask of one partition at once. A larger batch still gets through"),
-    Row::new("receive.message.max.bytes",
-        Set(|b, e| e.size(1000..=usize::MAX).map(|size| b.cluster.max_frame_bytes = size)))
-        .default("128MiB")
-        .about("The largest reply, or archived batch, that is accepted"),
     Row::new("max.inflated.bytes",
-        Set(|b, e| e.size(1..=usize::MAX).map(|size| b.fetch.max_inflated_bytes = size)))
+        Consumer(field!(fetch.max_inflated_bytes, |e| e.size(1..=usize::MAX))))
         .default("128MiB")
         .about("The most that one batch may inflate to. Only klamm has it"),
 ];

@@ -1,0 +1,125 @@
+//! Each layer's error, as this crate's.
+
+use std::sync::Arc;
+
+use super::{Details, Error, ErrorKind};
+
+impl From<klamm_cluster::Error> for Error {
+    fn from(error: klamm_cluster::Error) -> Self {
+        Self::new(connection_kind(error.kind()), error)
+    }
+}
+
+impl From<klamm_fetch::Error> for Error {
+    fn from(error: klamm_fetch::Error) -> Self {
+        use klamm_fetch::ErrorKind as Cause;
+        let kind = match error.kind() {
+            Cause::Settings => ErrorKind::Settings,
+            Cause::Unreachable => ErrorKind::Unreachable,
+            Cause::Tls => ErrorKind::Tls,
+            Cause::Authentication => ErrorKind::Authentication,
+            Cause::UnsupportedVersion => ErrorKind::UnsupportedVersion,
+            Cause::Refused(code) => ErrorKind::Refused(code),
+            Cause::UnknownTopic => ErrorKind::UnknownTopic,
+            Cause::UnknownPartition => ErrorKind::UnknownPartition,
+            Cause::NotAssigned => ErrorKind::NotAssigned,
+            Cause::BadData => ErrorKind::BadData,
+            Cause::TooLarge => ErrorKind::TooLarge,
+            Cause::PositionLost(cause) => ErrorKind::PositionLost(cause),
+            Cause::Gap => ErrorKind::Gap,
+            Cause::Feed => ErrorKind::Archive,
+            Cause::NoStart => ErrorKind::NoStart,
+            Cause::MemoryHeld => ErrorKind::MemoryHeld,
+            Cause::TooManyGaps => ErrorKind::TooManyGaps,
+            Cause::Closed => ErrorKind::Closed,
+            _ => ErrorKind::Protocol,
+        };
+        let (partition, offset, skip_to) =
+            (error.partition().cloned(), error.offset(), error.skip_to());
+        Self(Arc::new(Details { partition, offset, skip_to, ..Details::new(kind, error) }))
+    }
+}
+
+impl From<klamm_group::Error> for Error {
+    fn from(error: klamm_group::Error) -> Self {
+        use klamm_group::ErrorKind as Cause;
+        let kind = match error.kind() {
+            Cause::Settings => ErrorKind::Settings,
+            Cause::Connection(cause) => connection_kind(cause),
+            Cause::JoinRefused(code) => ErrorKind::JoinRefused(code),
+            Cause::Fenced => ErrorKind::Fenced,
+            Cause::CommitRefused(code) => ErrorKind::CommitRefused(code),
+            Cause::Refused(code) => ErrorKind::Refused(code),
+            Cause::NotAssigned => ErrorKind::NotAssigned,
+            Cause::TimedOut => ErrorKind::TimedOut,
+            Cause::Closed => ErrorKind::Closed,
+            _ => ErrorKind::Protocol,
+        };
+        let (partition, is_retriable) = (error.partition().cloned(), error.is_retriable());
+        Self(Arc::new(Details { partition, is_retriable, ..Details::new(kind, error) }))
+    }
+}
+
+impl From<klamm_produce::Error> for Error {
+    #[cold]
+    fn from(error: klamm_produce::Error) -> Self {
+        use klamm_produce::ErrorKind as Cause;
+        let kind = match (error.kind(), error.code()) {
+            (Cause::Settings, _) => ErrorKind::Settings,
+            (Cause::Network, _) => ErrorKind::Unreachable,
+            (Cause::Timeout, _) => ErrorKind::TimedOut,
+            (Cause::Unsupported, _) => ErrorKind::UnsupportedVersion,
+            (Cause::Tls, _) => ErrorKind::Tls,
+            (Cause::Authentication, _) => ErrorKind::Authentication,
+            (Cause::Authorization | Cause::Refused, Some(code)) => ErrorKind::Refused(code),
+            (Cause::NotFound, Some(_)) => ErrorKind::UnknownTopic,
+            (Cause::NotFound, None) => ErrorKind::UnknownPartition,
+            (Cause::BufferFull, _) => ErrorKind::BufferFull,
+            (Cause::TooLarge, _) => ErrorKind::TooLarge,
+            (Cause::DataLoss, _) => ErrorKind::DataLoss,
+            (Cause::Undelivered, _) => ErrorKind::Undelivered,
+            (Cause::Closed, _) => ErrorKind::Closed,
+            _ => ErrorKind::Protocol,
+        };
+        let (code, may_be_written, undelivered) =
+            (error.code(), error.may_be_written(), error.undelivered());
+        Self(Arc::new(Details { code, may_be_written, undelivered, ..Details::new(kind, error) }))
+    }
+}
+
+impl From<klamm_segment::Error> for Error {
+    fn from(error: klamm_segment::Error) -> Self {
+        use klamm_segment::ErrorKind as Cause;
+        let kind = match error.kind() {
+            Cause::Settings => ErrorKind::Settings,
+            Cause::Unavailable => ErrorKind::Unreachable,
+            Cause::BadData => ErrorKind::BadData,
+            Cause::TooLarge => ErrorKind::TooLarge,
+            Cause::Gap => ErrorKind::Gap,
+            _ => ErrorKind::Archive,
+        };
+        let (partition, offset, skip_to) =
+            (error.partition().cloned(), error.offset(), error.skip_to());
+        let is_retriable = error.is_retriable();
+        Self(Arc::new(Details {
+            partition,
+            offset,
+            skip_to,
+            is_retriable,
+            ..Details::new(kind, error)
+        }))
+    }
+}
+
+fn connection_kind(cause: klamm_cluster::ErrorKind) -> ErrorKind {
+    use klamm_cluster::ErrorKind as Cause;
+    match cause {
+        Cause::Settings => ErrorKind::Settings,
+        Cause::Network | Cause::Timeout => ErrorKind::Unreachable,
+        Cause::Tls => ErrorKind::Tls,
+        Cause::Authentication => ErrorKind::Authentication,
+        Cause::UnsupportedVersion => ErrorKind::UnsupportedVersion,
+        Cause::FrameTooLarge => ErrorKind::TooLarge,
+        _ => ErrorKind::Protocol,
+    }
+}
