@@ -26,9 +26,10 @@ fn what_does_not_apply_gets_one_note() {
     let text = "acks=all\nallow.auto.create.topics=true\nacks=1\nmessage.max.bytes=1000\n\
                 producer.security.protocol=SSL\ntopic.request.timeout.ms=1";
     assert_same(build(text), typed());
-    let note = "ignoring properties: allow.auto.create.topics (a consumer never creates a topic); \
-                acks, message.max.bytes, producer.security.protocol, topic.request.timeout.ms \
-                (for producers)";
+    let note = "ignoring properties: allow.auto.create.topics (a consumer never creates a topic, \
+                and a producer leaves that to the broker); acks, message.max.bytes, \
+                producer.security.protocol (for producers); topic.request.timeout.ms (for parts of \
+                producers that klamm does not have)";
     assert_eq!(warnings(), [note]);
     assert_same(build("check.crcs=true"), typed());
     assert_eq!(warnings(), [""; 0]);

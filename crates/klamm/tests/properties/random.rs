@@ -5,11 +5,12 @@ use std::panic;
 use klamm::Properties;
 
 use crate::files::SAMPLE;
-use crate::support::{PLAIN_MODULE, file, from};
+use crate::support::{PLAIN_MODULE, file, from, producer_from};
 
 const CASES: u64 = 1000;
 const NAMES: &str = "bootstrap.servers auto.offset.reset memory.max.bytes sasl.jaas.config \
-    sasl.oauthbearer.config ssl.enabled.protocols ssl.ca.pem send.buffer.bytes consumer. topic.";
+    sasl.oauthbearer.config ssl.enabled.protocols ssl.ca.pem send.buffer.bytes consumer. topic. \
+    linger.ms queue.buffering.max.kbytes profile producer.";
 const PIECES: &str = "\\|\\\\|\\u|\\ud83d|\\377|\n|\r| |=|:|;|,|.|#|\"|'|/|/*|*/|://|@|é|😀|\u{feff}|\
     \0|-|0|7|18446744073709551615|GiB|by_duration:P|T|D|H|M|S|password";
 
@@ -39,7 +40,7 @@ fn for_each_seed(case: fn(&mut Random)) {
 }
 
 fn use_up(properties: &Properties) {
-    drop((format!("{properties:?}"), from(properties)));
+    drop((format!("{properties:?}"), from(properties), producer_from(properties)));
 }
 
 #[test]

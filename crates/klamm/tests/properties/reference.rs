@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use klamm::Properties;
 
-use crate::support::{assert_same, build};
+use crate::support::{assert_same, build, build_producer};
 
 const DOC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/settings.md");
 const MARK: &str = "<!-- The rest of this page is generated. -->\n\n";
@@ -44,7 +44,9 @@ fn a_listed_default_changes_nothing() {
             } else {
                 format!("security.protocol={protocol}\n")
             };
-            assert_same(build(&format!("{start}{name}={default}")), build(&start).unwrap());
+            let text = format!("{start}{name}={default}");
+            assert_same(build(&text), build(&start).unwrap());
+            assert_same(build_producer(&text), build_producer(&start).unwrap());
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use klamm::Properties;
 
-use crate::support::{PLAIN_MODULE, from, warnings};
+use crate::support::{PLAIN_MODULE, from, producer_from, warnings};
 
 const SECRET: &str = "hunter2";
 
@@ -10,6 +10,13 @@ const SECRET: &str = "hunter2";
 fn assert_hidden(properties: Result<Properties, klamm::Error>) {
     let built = properties.as_ref().ok().map(from);
     let shown = format!("{properties:?} {built:?} {:?}", warnings());
+    assert!(!shown.contains(SECRET), "{shown}");
+    let Ok(properties) = properties else { return };
+    let effective = producer_from(&properties).map(|builder| builder.effective());
+    let pairs: Vec<_> =
+        properties.iter().chain(effective.iter().flat_map(Properties::iter)).collect();
+    let password = properties.get("sasl.password");
+    let shown = format!("{effective:?} {pairs:?} {password:?} {:?}", warnings());
     assert!(!shown.contains(SECRET), "{shown}");
 }
 
@@ -21,6 +28,7 @@ fn a_file_does_not_give_one_away() {
         "ssl.truststore.password=hunter2\nbasic.auth.user.info=a:hunter2",
         "sasl.oauthbearer.client.secret=hunter2",
         "sasl.pasword=hunter2",
+        "producer.sasl.password=hunter2\nproducer.billing.key=hunter2",
         "ssl.keystore.key=hunter2",
         r"sasl.password=hunter2\u12",
         // A separator or a continuation is lost.

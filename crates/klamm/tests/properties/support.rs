@@ -6,7 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Once;
 
-use klamm::{Consumer, ConsumerBuilder, Error, ErrorKind, Properties};
+use klamm::{Consumer, ConsumerBuilder, Error, ErrorKind, Producer, ProducerBuilder, Properties};
 use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Level, Metadata, Subscriber};
@@ -25,11 +25,28 @@ pub(crate) fn build(text: &str) -> Result<ConsumerBuilder, Error> {
 }
 
 pub(crate) fn from(properties: &Properties) -> Result<ConsumerBuilder, Error> {
+    collect_warnings();
+    ConsumerBuilder::from_properties(properties)
+}
+
+pub(crate) fn typed_producer() -> ProducerBuilder {
+    Producer::builder("broker.example:9092")
+}
+
+pub(crate) fn build_producer(text: &str) -> Result<ProducerBuilder, Error> {
+    producer_from(&format!("bootstrap.servers=broker.example:9092\n{text}").parse()?)
+}
+
+pub(crate) fn producer_from(properties: &Properties) -> Result<ProducerBuilder, Error> {
+    collect_warnings();
+    ProducerBuilder::from_properties(properties)
+}
+
+fn collect_warnings() {
     // Before any warning: tracing may miss a subscriber that comes while others run without one.
     static SUBSCRIBE: Once = Once::new();
     SUBSCRIBE.call_once(|| tracing::subscriber::set_global_default(Warnings).unwrap());
     WARNINGS.take();
-    ConsumerBuilder::from_properties(properties)
 }
 
 /// What this thread's last builder warned of.
@@ -38,7 +55,7 @@ pub(crate) fn warnings() -> Vec<String> {
 }
 
 #[track_caller]
-pub(crate) fn assert_same(actual: Result<ConsumerBuilder, Error>, expected: ConsumerBuilder) {
+pub(crate) fn assert_same<B: Debug>(actual: Result<B, Error>, expected: B) {
     assert_eq!(format!("{:?}", actual.unwrap()), format!("{expected:?}"));
 }
 
