@@ -44,7 +44,7 @@ pub enum ErrorKind {
     BufferFull,
     /// The record is over a limit of the producer or of the topic.
     TooLarge,
-    /// The broker refused the record's batch. [`Error::code`] says why.
+    /// The broker refused the record. [`Error::code`] says why.
     Refused,
     /// A broker's log lacks records that it acknowledged, or it can no longer tell if it has these.
     DataLoss,

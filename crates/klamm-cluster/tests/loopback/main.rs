@@ -10,6 +10,7 @@ mod certificate_files;
 mod discovery;
 mod mismatch;
 mod peers;
+mod pipeline;
 mod renewal;
 mod sasl;
 mod secrets;

@@ -27,7 +27,8 @@ pub(super) struct Batch {
     pub(super) slot: Option<Arc<Slot>>,
     /// The records that have no outcome.
     pub(super) left: Range<u32>,
-    /// The most of them to send at once. It falls when a broker finds the batch too large.
+    /// The most of them to send at once. It halves while a broker refuses what may be the fault of
+    /// one record, so that only that one fails, and doubles with each piece that is taken.
     pub(super) piece_len: u32,
     pub(super) numbering: Option<Numbering>,
     /// Whether it has been in a request that has ended.
@@ -35,6 +36,7 @@ pub(super) struct Batch {
     /// Whether such a request may have written it.
     pub(super) is_in_doubt: bool,
     pub(super) failures: u32,
+    pub(super) corruptions: u8,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,6 +69,7 @@ impl Batch {
             is_repeat: false,
             is_in_doubt: false,
             failures: 0,
+            corruptions: 0,
         }
     }
 

@@ -102,9 +102,7 @@ impl Partition {
         let error = error.about(&*self);
         books.settle(&mut self.queue[at], end, Err(error));
         let hole = self.note_abandoned(at, is_final);
-        if self.advance(at, end) {
-            self.queue[at].piece_len = u32::MAX;
-        }
+        self.advance(at, end);
         self.leave_hole(at, hole);
     }
 

@@ -162,7 +162,7 @@ impl Machine {
         if !(1..=MAX_TOPIC_LEN).contains(&name.len()) {
             let why =
                 format!("a topic's name has 1 to {MAX_TOPIC_LEN} characters, not {}", name.len());
-            return Err(Error::new(ErrorKind::NotFound, why));
+            return Err(Error::new(ErrorKind::Settings, why));
         }
         self.describing.hasten(now);
         self.wake_supervisor();

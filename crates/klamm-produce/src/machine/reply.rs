@@ -14,6 +14,9 @@ use crate::{Acks, Error, ErrorKind};
 /// A quota that asks for more than this is not believed.
 const LONGEST_THROTTLE: Duration = Duration::from_secs(300);
 
+/// A batch that is corrupt more often than this was not damaged by the network.
+const CORRUPT_RETRIES: u8 = 2;
+
 /// What became of one attempt at a batch.
 enum Verdict {
     Written(Stored),
@@ -25,7 +28,10 @@ enum Verdict {
     OutOfSequence {
         is_forgotten: bool,
     },
-    TooLarge(Error),
+    /// One of its records may be to blame, or their size together.
+    Culprit(Error),
+    /// Damaged on the way. Brokers before 2.4 also say this of a record that a topic does not allow.
+    Corrupt(Error),
     /// `is_final` is for what the records themselves are to blame for, so that no copy can pass.
     Refused {
         error: Error,
@@ -137,11 +143,17 @@ impl Machine {
             Verdict::OutOfSequence { is_forgotten } => {
                 partition.note_out_of_sequence(at, is_forgotten)
             }
-            Verdict::TooLarge(_) if piece.len() > 1 => {
+            Verdict::Corrupt(error) if partition.queue[at].corruptions < CORRUPT_RETRIES => {
+                partition.queue[at].corruptions += 1;
+                self.retry(key, at, error, now);
+            }
+            Verdict::Culprit(_) | Verdict::Corrupt(_) if piece.len() > 1 => {
                 partition.queue[at].piece_len = piece.len() as u32 / 2;
                 partition.queue[at].note_split();
             }
-            Verdict::TooLarge(error) => partition.fail(at, piece.end, error, true, books),
+            Verdict::Culprit(error) | Verdict::Corrupt(error) => {
+                partition.fail(at, piece.end, error, true, books)
+            }
             Verdict::Refused { error, may_be_written, is_final } => {
                 partition.queue[at].is_in_doubt |= may_be_written;
                 partition.fail(at, piece.end, error, is_final, books);
@@ -190,22 +202,20 @@ fn judge(answer: &PartitionProduceResponse<'_>, is_idempotent: bool) -> Verdict 
         ErrorCode::UNKNOWN_PRODUCER_ID if is_idempotent => {
             Verdict::OutOfSequence { is_forgotten: true }
         }
-        ErrorCode::MESSAGE_TOO_LARGE => Verdict::TooLarge(error()),
+        ErrorCode::MESSAGE_TOO_LARGE
+        | ErrorCode::RECORD_LIST_TOO_LARGE
+        | ErrorCode::INVALID_TIMESTAMP
+        | ErrorCode::INVALID_RECORD => Verdict::Culprit(error()),
+        ErrorCode::CORRUPT_MESSAGE => Verdict::Corrupt(error()),
         ErrorCode::CLUSTER_AUTHORIZATION_FAILED
         | ErrorCode::UNSUPPORTED_VERSION
         | ErrorCode::INVALID_PRODUCER_ID_MAPPING
         | ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED
         | ErrorCode::PRODUCER_FENCED => Verdict::Fatal(error()),
-        ErrorCode::CORRUPT_MESSAGE | ErrorCode::NOT_ENOUGH_REPLICAS => {
-            Verdict::Retry { error: error(), may_be_written: false }
-        }
+        ErrorCode::NOT_ENOUGH_REPLICAS => Verdict::Retry { error: error(), may_be_written: false },
         // Even NOT_LEADER_OR_FOLLOWER can come after the append, while the replicas are waited for.
         _ if code.is_retriable() => Verdict::Retry { error: error(), may_be_written: true },
-        ErrorCode::RECORD_LIST_TOO_LARGE
-        | ErrorCode::INVALID_TIMESTAMP
-        | ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT
-        | ErrorCode::UNSUPPORTED_COMPRESSION_TYPE
-        | ErrorCode::INVALID_RECORD => {
+        ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT | ErrorCode::UNSUPPORTED_COMPRESSION_TYPE => {
             Verdict::Refused { error: error(), may_be_written: false, is_final: true }
         }
         ErrorCode::INVALID_TOPIC_EXCEPTION

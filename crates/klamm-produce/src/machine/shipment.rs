@@ -163,8 +163,10 @@ fn cut(sealed: &[u8], piece: Range<u32>, options: BatchOptions) -> Result<BatchB
     for entry in Batches::new(sealed) {
         for record in entry?.trust()?.records(&mut inflater)? {
             let record = record?;
-            if u32::try_from(record.offset().0).is_ok_and(|index| piece.contains(&index)) {
-                builder.push(record.into())?;
+            match record.offset().0 as u32 {
+                index if index < piece.start => {}
+                index if index < piece.end => builder.push(record.into())?,
+                _ => return Ok(builder),
             }
         }
     }
