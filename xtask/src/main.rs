@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::chores::{
-    bench_archives, fuzz, kafka, layers, loom, test_archives, test_cluster, test_groups, test_kafka,
+    bench_archives, bench_producers, fuzz, kafka, layers, loom, test_archives, test_cluster,
+    test_groups, test_kafka,
 };
 
 /// The chores of klamm.
@@ -29,6 +30,8 @@ enum Chore {
     TestArchives(test_cluster::Options),
     /// Measure what reading segments costs, from MinIO and from disk
     BenchArchives(bench_archives::Options),
+    /// Measure the producer beside Java, librdkafka and franz-go, and under each profile
+    BenchProducers(bench_producers::Options),
     /// Run the fuzz targets
     Fuzz(fuzz::Options),
     /// Check the pool's concurrent parts with loom
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         }
         Chore::TestArchives(options) => test_archives::run(options),
         Chore::BenchArchives(options) => bench_archives::run(options),
+        Chore::BenchProducers(options) => bench_producers::run(options),
         Chore::Fuzz(options) => fuzz::run(options),
         Chore::Loom => loom::run(),
         Chore::Layers => layers::run(),

@@ -1,6 +1,8 @@
-//! One module for each command.
+//! One module for each command, and those that they share.
 
+mod bench;
 pub(crate) mod bench_archives;
+pub(crate) mod bench_producers;
 mod cargo;
 pub(crate) mod fuzz;
 pub(crate) mod kafka;

@@ -12,6 +12,9 @@ use super::ports::Claims;
 use super::scratch::Scratch;
 use super::{Version, vectors};
 
+const FULL_SPEED: [&str; 4] =
+    ["-Xms1g", "-XX:+AlwaysPreTouch", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20"];
+
 /// A cluster of one broker, with id 1 and a plain-text listener.
 #[derive(Debug)]
 pub struct Broker {
@@ -29,7 +32,7 @@ impl Broker {
 
     /// For a broker with the vectors or other settings.
     pub fn builder(version: Version) -> BrokerBuilder {
-        BrokerBuilder { version, vectors: false, settings: Vec::new() }
+        BrokerBuilder { version, vectors: false, full_speed: false, settings: Vec::new() }
     }
 
     /// Where it listens, also after a restart.
@@ -77,6 +80,7 @@ impl Broker {
 pub struct BrokerBuilder {
     version: Version,
     vectors: bool,
+    full_speed: bool,
     settings: Vec<(String, String)>,
 }
 
@@ -84,6 +88,12 @@ impl BrokerBuilder {
     /// Serves each of the [`cases`](super::cases) as a topic.
     pub fn vectors(mut self) -> Self {
         self.vectors = true;
+        self
+    }
+
+    /// Runs the JVM with the compiler and collector of Kafka's own start script. It starts more slowly.
+    pub fn full_speed(mut self) -> Self {
+        self.full_speed = true;
         self
     }
 
@@ -97,6 +107,9 @@ impl BrokerBuilder {
     pub fn start(self) -> Result<Broker> {
         let mut broker = Broker::prepare(self.version)?;
         broker.node.properties.set_all(&self.settings);
+        if self.full_speed {
+            broker.node.jvm_options = FULL_SPEED.map(String::from).into();
+        }
         if self.vectors {
             vectors::install(&mut broker.node)?;
         }

@@ -46,12 +46,16 @@ impl Distribution {
         command
     }
 
+    pub(super) fn class_path(&self) -> String {
+        format!("{0}:{0}/jars/*", self.dir.display())
+    }
+
     /// `java` with the class path set, ready for more options and a class.
     pub(super) fn java(&self, log_level: &str) -> Command {
         let mut command = Command::new(&self.java);
         command
             .arg("-cp")
-            .arg(format!("{0}:{0}/jars/*", self.dir.display()))
+            .arg(self.class_path())
             .arg("-Djava.net.preferIPv4Stack=true")
             .arg(format!("-Dklamm.log.level={log_level}"))
             .arg(format!("-Dorg.slf4j.simpleLogger.defaultLogLevel={log_level}"))

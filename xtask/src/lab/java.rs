@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{cache, command};
+use super::{cache, conda};
 use crate::paths;
 
 /// Java 17 or later, from `JAVA_HOME`, the `PATH` or the usual folders.
@@ -35,12 +35,9 @@ pub(super) fn eight() -> Result<PathBuf> {
 
 fn install_eight(prefix: &Path) -> Result<()> {
     eprintln!("Installing Java 8 from conda-forge");
-    command::run_or(
-        Command::new("micromamba")
-            .args(["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"])
-            .arg("--prefix")
-            .arg(prefix)
-            .arg("openjdk=8"),
+    conda::install(
+        prefix,
+        "openjdk=8",
         "install it, or install Java 8 (such as Temurin 8) and set JAVA8_HOME",
     )
 }

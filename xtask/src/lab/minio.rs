@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::ports::{self, Claims};
 use super::s3_mock::{S3_BUCKET, S3_KEY_ID, S3_SECRET, bucket};
 use super::scratch::Scratch;
-use super::{cache, command, wait};
+use super::{cache, command, conda, wait};
 
 /// Runs its arguments in its own process group, and kills that when they end or its input closes.
 const TETHER: &str = r#"("$@"; kill -s KILL 0) & read _; kill -s KILL 0"#;
@@ -130,14 +130,7 @@ impl Drop for Minio {
 
 fn install(prefix: &Path) -> Result<()> {
     eprintln!("Installing MinIO from conda-forge");
-    command::run_or(
-        Command::new("micromamba")
-            .args(["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"])
-            .arg("--prefix")
-            .arg(prefix)
-            .arg("minio-server"),
-        "install it, since MinIO comes from conda-forge",
-    )
+    conda::install(prefix, "minio-server", "install it, since MinIO comes from conda-forge")
 }
 
 fn spawn(minio: &Path, address: SocketAddr, dir: &Path) -> Result<Child> {

@@ -1,16 +1,17 @@
-//! Just enough of Kafka's protocol to see whether partitions are served.
+//! Just enough of Kafka's protocol to see whether partitions are served, and how far.
 //!
 //! It shares no code with klamm, so a bug in the client cannot pass for a broken lab. Version 1 of
-//! both requests is spoken by every broker from 0.10.2 to 4.3.
+//! these requests is spoken by every broker from 0.10.2 to 4.3, but for DeleteTopics, which needs 0.11.
 
 use std::io::{BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 const LIST_OFFSETS: i16 = 2;
 const METADATA: i16 = 3;
+const DELETE_TOPICS: i16 = 20;
 
 #[derive(Debug)]
 pub(super) struct Partition {
@@ -44,7 +45,7 @@ pub(super) fn leads_all(broker: SocketAddr, expected: &[String]) -> Result<bool>
     let partitions = partitions(broker)?;
     let names: Vec<_> = partitions.iter().map(|it| format!("{}-{}", it.topic, it.index)).collect();
     for partition in &partitions {
-        if partition.leader.is_none() || !lists_offsets(broker, partition)? {
+        if partition.leader.is_none() || end_offset(broker, partition)?.is_none() {
             return Ok(false);
         }
     }
@@ -82,7 +83,8 @@ fn metadata(broker: SocketAddr, request: &[u8]) -> Result<Vec<Partition>> {
     Ok(partitions)
 }
 
-fn lists_offsets(broker: SocketAddr, partition: &Partition) -> Result<bool> {
+/// `None` while `broker` does not serve the partition.
+pub(super) fn end_offset(broker: SocketAddr, partition: &Partition) -> Result<Option<u64>> {
     let (consumer, one) = ((-1_i32).to_be_bytes(), 1_i32.to_be_bytes());
     let (index, latest) = (partition.index.to_be_bytes(), (-1_i64).to_be_bytes());
     let request = [&consumer[..], &one, &string(&partition.topic)?, &one, &index, &latest].concat();
@@ -90,7 +92,18 @@ fn lists_offsets(broker: SocketAddr, partition: &Partition) -> Result<bool> {
     let mut reply = call(broker, LIST_OFFSETS, &request)?;
     let (_topics, _name) = (reply.int32()?, reply.string()?);
     let (_partitions, _index, error) = (reply.int32()?, reply.int32()?, reply.int16()?);
-    Ok(error == 0)
+    let (_timestamp, offset) = (reply.array::<8>()?, u64::from_be_bytes(reply.array()?));
+    Ok((error == 0).then_some(offset))
+}
+
+pub(super) fn delete_topic(broker: SocketAddr, topic: &str) -> Result<()> {
+    let (one, timeout_ms) = (1_i32.to_be_bytes(), 30_000_i32.to_be_bytes());
+    let mut reply =
+        call(broker, DELETE_TOPICS, &[&one[..], &string(topic)?, &timeout_ms].concat())?;
+    let (_throttle, _topics, _name) = (reply.int32()?, reply.int32()?, reply.string()?);
+    let error = reply.int16()?;
+    ensure!(error == 0, "the broker answered error {error} to deleting {topic}");
+    Ok(())
 }
 
 fn call(broker: SocketAddr, api_key: i16, body: &[u8]) -> Result<Reply> {

@@ -7,8 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::klamm::Source;
-use super::table::Sample;
-use super::{Bench, Table};
+use super::{Bench, Sample, Table};
 
 pub(super) fn measure(bench: &Bench, table: &mut Table) -> Result<()> {
     let set = &bench.data.large;

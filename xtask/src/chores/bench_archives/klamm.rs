@@ -31,8 +31,8 @@ pub(super) struct Pass {
 }
 
 impl Klamm {
-    pub(super) fn new(path: PathBuf) -> Result<Self> {
-        path.canonicalize().map(Self).with_context(|| format!("cannot find {}", path.display()))
+    pub(super) fn new(path: PathBuf) -> Self {
+        Self(path)
     }
 
     /// It sees MinIO's credentials and nothing else of the environment.

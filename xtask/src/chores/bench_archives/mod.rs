@@ -5,24 +5,22 @@ mod disk;
 mod downloads;
 mod inspect;
 mod klamm;
-mod process;
 mod requests;
 mod segment;
 mod store;
-mod table;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use xtask::paths;
 
 use self::data::Data;
 use self::klamm::Klamm;
 use self::store::Store;
-use self::table::Table;
-use super::cargo;
+use super::bench::{self, Sample, process};
+
+type Table = bench::Table<3>;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
@@ -65,11 +63,11 @@ struct Bench {
 
 pub(crate) fn run(options: Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "this reads memory and CPU time from Linux's /proc");
-    let klamm = Klamm::new(options.klamm.map_or_else(build, Ok)?)?;
+    let klamm = Klamm::new(bench::klamm(options.klamm)?);
     let (size, pause, turns) = if options.small { (32 << 20, 3, 3) } else { (1 << 30, 60, 5) };
     let bench = Bench { klamm, data: Data::get(size)?, pause: Duration::from_secs(pause), turns };
 
-    let mut table = Table::default();
+    let mut table = Table::new(["Measure", "Result", "Target"]);
     let outcome = measure(&bench, &options.only, &mut table);
     // A late failure should not cost the earlier figures.
     print!("{table}");
@@ -93,9 +91,4 @@ fn measure(bench: &Bench, only: &[Part], table: &mut Table) -> Result<()> {
         }?;
     }
     Ok(())
-}
-
-fn build() -> Result<PathBuf> {
-    cargo::run(cargo::command().args(["build", "--release", "--package", "klamm-cli"]))?;
-    Ok(paths::target().join("release/klamm"))
 }

@@ -7,8 +7,7 @@ use xtask::lab::DelayProxy;
 
 use super::data::PARTITIONS;
 use super::klamm::Source;
-use super::table::Sample;
-use super::{Bench, Store, Table, process};
+use super::{Bench, Sample, Store, Table, process};
 
 const DELAY: Duration = Duration::from_millis(30);
 

@@ -11,13 +11,13 @@ const TICKS_PER_SECOND: f64 = 100.0;
 
 /// In seconds.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Cost {
-    pub(super) wall: f64,
-    pub(super) cpu: f64,
+pub(crate) struct Cost {
+    pub(crate) wall: f64,
+    pub(crate) cpu: f64,
 }
 
 /// Runs `command` to its end, and returns what it prints.
-pub(super) fn read(command: &mut Command) -> Result<String> {
+pub(crate) fn read(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {program}"))?;
     let said = String::from_utf8_lossy(&output.stderr);
@@ -26,7 +26,7 @@ pub(super) fn read(command: &mut Command) -> Result<String> {
 }
 
 /// The mean of some runs with output to /dev/null. CPU time comes in ticks, so short runs need several.
-pub(super) fn time(command: &mut Command, runs: usize) -> Result<Cost> {
+pub(crate) fn time(command: &mut Command, runs: usize) -> Result<Cost> {
     let (start, cpu_before) = (Instant::now(), cpu_of_ended_children()?);
     for _ in 0..runs {
         read(command.stdout(Stdio::null()))?;
@@ -36,21 +36,21 @@ pub(super) fn time(command: &mut Command, runs: usize) -> Result<Cost> {
 }
 
 /// A tool of the lab without the options that trade the JVM's speed for a quick start.
-pub(super) fn optimising(tool: &Command) -> Command {
+pub(crate) fn optimising(tool: &Command) -> Command {
     let mut command = Command::new(tool.get_program());
     command.args(tool.get_args().filter(|it| !it.as_encoded_bytes().starts_with(b"-XX:")));
     command
 }
 
 /// `VmHWM` in bytes, or `None` once the process has ended.
-pub(super) fn peak_memory(pid: u32) -> Option<u64> {
+pub(crate) fn peak_memory(pid: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let kib = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
     Some(kib.parse::<u64>().ok()? << 10)
 }
 
 /// In seconds.
-pub(super) fn own_cpu() -> Result<f64> {
+pub(crate) fn own_cpu() -> Result<f64> {
     cpu_at(14)
 }
 

@@ -1,0 +1,68 @@
+//! The results, as a Markdown table.
+
+use std::fmt;
+
+/// The first row is the head.
+#[derive(Debug)]
+pub(crate) struct Table<const N: usize>(Vec<[String; N]>);
+
+/// Repeated measurements of one thing, in order of size. Shown as the median and the range.
+#[derive(Debug, Default)]
+pub(crate) struct Sample(Vec<f64>);
+
+impl<const N: usize> Table<N> {
+    pub(crate) fn new(head: [&str; N]) -> Self {
+        Self(vec![head.map(String::from)])
+    }
+
+    pub(crate) fn push(&mut self, row: [String; N]) {
+        self.0.push(row);
+    }
+}
+
+impl Table<3> {
+    pub(crate) fn row(&mut self, what: impl Into<String>, result: String, target: &str) {
+        self.push([what.into(), result, target.into()]);
+    }
+}
+
+impl<const N: usize> fmt::Display for Table<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let widest = |column: usize| self.0.iter().map(|row| row[column].chars().count()).max();
+        let widths: [usize; N] = std::array::from_fn(|column| widest(column).unwrap_or(0));
+        let rule = widths.map(|width| "-".repeat(width));
+        for row in [&self.0[0], &rule].into_iter().chain(&self.0[1..]) {
+            for (cell, width) in row.iter().zip(widths) {
+                write!(f, "| {cell:width$} ")?;
+            }
+            writeln!(f, "|")?;
+        }
+        Ok(())
+    }
+}
+
+impl Sample {
+    pub(crate) fn add(&mut self, value: f64) {
+        self.0.insert(self.0.partition_point(|other| *other < value), value);
+    }
+
+    pub(crate) fn median(&self) -> f64 {
+        f64::midpoint(self.0[(self.0.len() - 1) / 2], self.0[self.0.len() / 2])
+    }
+}
+
+impl FromIterator<f64> for Sample {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut sample = Self::default();
+        values.into_iter().for_each(|value| sample.add(value));
+        sample
+    }
+}
+
+impl fmt::Display for Sample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (least, most) = (self.0[0], self.0[self.0.len() - 1]);
+        let digits = f.precision().unwrap_or(0);
+        write!(f, "{:.digits$} ({least:.digits$} to {most:.digits$})", self.median())
+    }
+}
