@@ -53,7 +53,7 @@ fn java() -> Result<Command> {
     let classes = build("java", Version::V4_3.release(), |sources, out| {
         let mut javac = kafka.java("WARN");
         javac.args(["--module", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none"]);
-        javac.args(["-cp", &kafka.class_path(), "-d"]).arg(out);
+        javac.arg("-d").arg(out);
         command::run(javac.args(files(sources, "java")?))
     })?;
     let (mut java, class_path) = (kafka.java("WARN"), kafka.class_path());

@@ -1,29 +1,26 @@
-//! What reading costs.
+//! What reading and writing cost.
 
+mod meter;
 mod process;
+mod progress;
 mod report;
 mod tally;
 mod warm_up;
 
-use std::time::{Duration, Instant};
-
 use anyhow::Result;
 use klamm::{Chunk, Consumer, Stats};
 
+pub(crate) use meter::{Cost, Meter};
 pub(crate) use process::allocations;
-use process::cpu_time;
-pub(crate) use report::grouped;
+pub(crate) use progress::Progress;
+pub(crate) use report::{Rows, grouped, mib};
 pub(crate) use tally::Tally;
-use warm_up::Timeline;
 
 /// One read with a new consumer, from before it connects to its last record.
 #[derive(Debug)]
 pub(crate) struct Pass {
     pub(crate) tally: Tally,
-    time: Duration,
-    cpu_time: Duration,
-    allocations: u64,
-    allocations_after_warm_up: u64,
+    cost: Cost,
     stats: Stats,
 }
 
@@ -44,8 +41,7 @@ impl Pass {
         mut next: impl AsyncFnMut(&mut Consumer) -> Result<Option<Chunk>>,
         visited: impl Fn(&Consumer, &Chunk, usize),
     ) -> Result<(Self, Consumer)> {
-        let (mut tally, mut timeline) = (Tally::default(), Timeline::new());
-        let (start, cpu_before, allocations_before) = (Instant::now(), cpu_time(), allocations());
+        let (mut tally, mut meter) = (Tally::default(), Meter::start());
 
         let mut consumer = connect.await?;
         while tally.records < limit
@@ -58,17 +54,10 @@ impl Pass {
                 tally.add(chunk.iter());
             }
             visited(&consumer, &chunk, count);
-            timeline.note(tally.records, allocations() - allocations_before);
+            meter.note(tally.records);
         }
 
-        let pass = Self {
-            tally,
-            time: start.elapsed(),
-            cpu_time: cpu_time() - cpu_before,
-            allocations: allocations() - allocations_before,
-            allocations_after_warm_up: timeline.allocations_in_second_half(),
-            stats: consumer.stats(),
-        };
+        let pass = Self { tally, cost: meter.stop(), stats: consumer.stats() };
         Ok((pass, consumer))
     }
 }

@@ -24,7 +24,7 @@ impl Timeline {
         Self { marks: Vec::with_capacity(MARKS), spacing: 1, latest: Mark::default() }
     }
 
-    /// Notes the totals after a chunk.
+    /// Notes the totals after a chunk, or a stretch of sent records.
     pub(super) fn note(&mut self, records: u64, allocations: u64) {
         self.latest = Mark { records, allocations };
         while self.marks.len() == MARKS {

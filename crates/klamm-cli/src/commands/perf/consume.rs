@@ -3,13 +3,13 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Result, bail};
-use klamm::Stop;
+use klamm::{Consumer, Stop};
 
 use super::group;
-use crate::args::{ArchiveArgs, ClientArgs, Mode, Origin, SourceArgs};
+use crate::args::{ArchiveArgs, ClientArgs, Mode, Origin, Plan, SourceArgs};
 use crate::commands::{CLOSE_PATIENCE, COMMIT_PATIENCE};
 use crate::exit::Usage;
-use crate::measure::Pass;
+use crate::measure::{Pass, Progress};
 use crate::output;
 
 const EXAMPLES: &str = "Examples:
@@ -51,10 +51,12 @@ pub(super) async fn run(args: Args) -> Result<()> {
     group::check_unused(&plan.builder).await?;
     for index in 0..args.passes.get() {
         let limit = args.source.limit();
+        let progress = Progress::show("reading", (limit < u64::MAX).then_some(limit));
         let (measured, patience) = match plan.mode {
-            Mode::Member => (group::pass(&plan, limit).await, COMMIT_PATIENCE),
-            Mode::Plain | Mode::Stored => (Pass::run(plan.connect(), limit).await, CLOSE_PATIENCE),
+            Mode::Member => (group::pass(&plan, limit, &progress).await, COMMIT_PATIENCE),
+            Mode::Plain | Mode::Stored => (pass(&plan, limit, &progress).await, CLOSE_PATIENCE),
         };
+        drop(progress);
         let (pass, consumer) = measured.map_err(|error| plan.advise(error))?;
         consumer.close(patience).await?;
         output::print(match index {
@@ -64,4 +66,9 @@ pub(super) async fn run(args: Args) -> Result<()> {
         })?;
     }
     Ok(())
+}
+
+async fn pass(plan: &Plan, limit: u64, progress: &Progress) -> Result<(Pass, Consumer)> {
+    let next = async |consumer: &mut Consumer| Ok(consumer.next().await?);
+    Pass::run_with(plan.connect(), limit, next, |_, _, count| progress.add(count as u64)).await
 }

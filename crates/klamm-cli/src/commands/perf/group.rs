@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use klamm::{Chunk, Consumer, ConsumerBuilder, Event, Start};
 
 use crate::args::Plan;
-use crate::measure::Pass;
+use crate::measure::{Pass, Progress};
 use crate::member;
 
 /// Other members would read a share of the records, and have their offsets moved.
@@ -18,9 +18,13 @@ pub(super) async fn check_unused(builder: &ConsumerBuilder) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn pass(plan: &Plan, limit: u64) -> Result<(Pass, Consumer)> {
+pub(super) async fn pass(plan: &Plan, limit: u64, progress: &Progress) -> Result<(Pass, Consumer)> {
     let start = plan.start.unwrap_or(Start::Beginning);
-    Pass::run_with(plan.connect(), limit, async |consumer| next(consumer, start).await, mark).await
+    let visited = |consumer: &Consumer, chunk: &Chunk, count| {
+        mark(consumer, chunk, count);
+        progress.add(count as u64);
+    };
+    Pass::run_with(plan.connect(), limit, async |it| next(it, start).await, visited).await
 }
 
 async fn next(consumer: &mut Consumer, start: Start) -> Result<Option<Chunk>> {
