@@ -1,10 +1,11 @@
-//! The consumer on three real brokers that are killed, throttled and reconfigured under it.
+//! Clients on three real brokers that are killed, throttled and reconfigured under them.
 #![cfg(unix)]
 
 mod groups;
 #[allow(dead_code, reason = "the tests on one broker use the rest")]
 #[path = "../real_groups/kit/mod.rs"]
 mod kit;
+mod producer;
 mod tools;
 
 use std::collections::BTreeSet;

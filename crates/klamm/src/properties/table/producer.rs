@@ -19,7 +19,7 @@ pub(super) const PRODUCING: &[Row] = &[
                 replicas, the leader (`1`), or nobody (`0`)"),
     Row::new("enable.idempotence", Producer(Field {
         set: |it, entry| entry.flag().map(|enabled| it.produce.idempotence = Some(enabled)),
-        get: |it| is_idempotent(it).text(),
+        get: |it| it.produce.is_idempotent().text(),
     }))
         .about("Whether brokers drop a batch that they already have. Unless it is set, they do \
                 wherever they and the other settings allow it. With `true`, anything else is an \
@@ -65,7 +65,7 @@ pub(super) const PRODUCING: &[Row] = &[
     Row::new("max.in.flight.requests.per.connection max.in.flight", Producer(Field {
         set: |it, entry| entry.count(1..=MAX_COUNT).map(|n| it.produce.max_in_flight = Some(n)),
         // Without idempotence no number means what the default does, which keeps the order.
-        get: |it| it.produce.max_in_flight.or(is_idempotent(it).then_some(5))?.text(),
+        get: |it| it.produce.max_in_flight.or(it.produce.is_idempotent().then_some(5))?.text(),
     }))
         .about("How many requests one broker may have unanswered: by default 5, which is the most \
                 that idempotence allows. Without idempotence, setting more than 1 lets a retry be \
@@ -81,15 +81,6 @@ pub(super) const PRODUCING: &[Row] = &[
         .default("false")
         .about("Java's name for `partitioner=random`"),
 ];
-
-/// As far as the settings decide it. Brokers before 0.11 rule it out too.
-fn is_idempotent(builder: &ProducerBuilder) -> bool {
-    let (given, mut trial) = (&builder.produce, klamm_produce::Settings::default());
-    (trial.acks, trial.retries, trial.max_in_flight) =
-        (given.acks, given.retries, given.max_in_flight);
-    trial.idempotence = Some(true);
-    given.idempotence.unwrap_or_else(|| trial.check().is_ok())
-}
 
 /// librdkafka takes a fraction of a millisecond here.
 fn linger(entry: &Entry) -> Result<Duration, Error> {
