@@ -3,16 +3,12 @@
 //! `KLAMM_SEEDS=100000` runs more schedules. `KLAMM_SEED=7` runs only that one and prints its trace,
 //! which takes `-- --nocapture` to see if it passes.
 
-use std::panic::catch_unwind;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread;
+mod seeded;
 
-use klamm_fuzz::group::{Counts, run_seed, trace_seed};
+use klamm_fuzz::group::{run_seed, trace_seed};
 
 const SEEDS: u64 = 300;
 
-/// Each kind of thing must happen in this many schedules at least.
-const ENOUGH: u64 = 3;
 const KINDS: [&str; 6] = [
     "member started, killed, suspended, stalled, subscription changed, seek, partition added",
     "coordinator moved, coordinator restarted, lookup failed, black hole, packet dropped, \
@@ -26,36 +22,7 @@ const KINDS: [&str; 6] = [
 
 #[test]
 fn random_schedules() {
-    if let Some(seed) = number("KLAMM_SEED") {
-        trace_seed(seed);
-        return;
-    }
-    let (seeds, next) = (number("KLAMM_SEEDS").unwrap_or(SEEDS), AtomicU64::new(0));
-    let work = || {
-        let mut kinds = Vec::new();
-        while let Some(seed) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|it| *it < seeds) {
-            let Ok(counts) = catch_unwind(|| run_seed(seed)) else {
-                next.store(seeds, Ordering::Relaxed);
-                return Err(seed);
-            };
-            kinds.extend(counts.into_keys());
-        }
-        Ok(kinds)
-    };
-    let outcomes: Result<Vec<_>, u64> = thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
-    });
-
-    let mut schedules = Counts::new();
-    for kind in outcomes.unwrap_or_else(|seed| explain(seed)).into_iter().flatten() {
-        *schedules.entry(kind).or_default() += 1;
-    }
-    println!("schedules with each kind of thing: {schedules:#?}");
-    let kinds = KINDS.iter().flat_map(|kinds| kinds.split(", "));
-    let rare: Vec<_> = kinds.filter(|kind| schedules.get(kind) < Some(&ENOUGH)).collect();
-    assert!(rare.is_empty() || seeds < SEEDS, "too few schedules brought about {rare:?}");
+    seeded::run_many(SEEDS, &KINDS, run_seed, trace_seed);
 }
 
 /// Schedules that once showed a fault. A change to the simulation's choices gives a seed another
@@ -80,14 +47,4 @@ regressions! {
     an_assignment_that_went_to_an_overtaken_heartbeat_is_repeated: 3875,
     heartbeats_do_not_outlast_an_overdue_revocation: 3977,
     a_join_that_succeeds_restarts_the_rebalance_timeout: 4155,
-}
-
-fn explain(seed: u64) -> ! {
-    let again = if catch_unwind(|| trace_seed(seed)).is_err() { "" } else { ", but only once" };
-    panic!("seed {seed} fails{again}; run it alone with KLAMM_SEED={seed}");
-}
-
-fn number(variable: &str) -> Option<u64> {
-    let value = std::env::var(variable).ok()?;
-    Some(value.parse().unwrap_or_else(|_| panic!("{variable} must be a number, not {value:?}")))
 }

@@ -22,4 +22,4 @@ macro_rules! replay {
     )*};
 }
 
-replay!(wire, compress, records, pool, protocol, fetch, group);
+replay!(wire, compress, records, pool, protocol, fetch, group, produce);

@@ -146,7 +146,12 @@ impl ClusterBuilder {
     }
 
     /// Starts the brokers. They accept connections by the time that this returns.
-    pub fn start(mut self) -> io::Result<Cluster> {
+    pub fn start(self) -> io::Result<Cluster> {
+        let port = self.port;
+        Cluster::launch(self.into_state(), port)
+    }
+
+    pub(crate) fn into_state(mut self) -> State {
         self.settings.versions = self.release.versions();
         for (api, versions) in self.overrides {
             match versions {
@@ -154,6 +159,6 @@ impl ClusterBuilder {
                 None => self.settings.versions.remove(&api),
             };
         }
-        Cluster::launch(State::new(self.settings, self.racks), self.port)
+        State::new(self.settings, self.racks)
     }
 }

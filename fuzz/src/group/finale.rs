@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::cluster::{Entry, Slot, Wish};
-use super::journal::{note, trace};
 use super::network::LONGEST_DELAY;
 use super::process::Process;
 use super::setup::{GROUP, LONGEST_POLL_INTERVAL, SESSION};
 use super::world::Simulation;
 use crate::dice::Dice;
+use crate::journal::{note, trace};
 
 const TICK: Duration = Duration::from_secs(1);
 

@@ -11,7 +11,6 @@
 
 mod cluster;
 mod finale;
-mod journal;
 mod network;
 mod oracle;
 mod process;
@@ -19,10 +18,10 @@ mod schedule;
 mod setup;
 mod world;
 
-pub use self::journal::Counts;
-use self::journal::Journal;
 use self::schedule::play;
 use crate::dice::Dice;
+pub use crate::journal::Counts;
+use crate::journal::Journal;
 
 /// Runs the schedule that `data` spells out.
 pub fn run(data: &[u8]) {

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use klamm_group::machine::Lane;
 
 use super::cluster::Slot;
-use super::journal::note;
 use super::world::World;
+use crate::journal::note;
 
 /// No packet is under way for longer.
 pub(super) const LONGEST_DELAY: Duration = Duration::from_secs(8);

@@ -7,11 +7,11 @@ use klamm_group::machine::Lane;
 use klamm_protocol::ErrorCode;
 
 use super::cluster::{Entry, Outage, Slot, TOPICS, Wish};
-use super::journal::{Counts, Journal, note};
 use super::process::Process;
 use super::setup::SESSION;
 use super::world::{Moment, Simulation};
 use crate::dice::Dice;
+use crate::journal::{Counts, Journal, note};
 
 const MAX_PROCESSES: usize = 4;
 /// From a blip to longer than any session or poll interval.

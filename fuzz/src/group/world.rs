@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::cluster::Cluster;
-use super::journal::{Journal, trace};
 use super::network::Network;
 use super::oracle::Oracle;
 use super::process::Process;
 use super::setup::Setup;
 use crate::dice::Dice;
+use crate::journal::{Journal, trace};
 
 /// More steps than this with the clock standing still are a loop.
 const MAX_STEPS_AT_ONCE: usize = 1000;

@@ -5,6 +5,8 @@ mod data;
 mod groups;
 mod observe;
 mod topics;
+#[cfg(feature = "_internals")]
+mod unplugged;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -43,13 +45,17 @@ impl Cluster {
     }
 
     pub(crate) fn launch(state: State, first_port: u16) -> io::Result<Self> {
-        let (server, shared) = Server::start(state)?;
-        let cluster = Self { shared, listeners: Mutex::default(), _server: server };
+        let cluster = Self::around(state)?;
         for (index, broker) in (0..).zip(cluster.brokers()) {
             let port = if first_port == 0 { Some(0) } else { first_port.checked_add(index) };
             cluster.listen(broker, port.ok_or_else(|| io::Error::other("ports end at 65535"))?)?;
         }
         Ok(cluster)
+    }
+
+    fn around(state: State) -> io::Result<Self> {
+        let (server, shared) = Server::start(state)?;
+        Ok(Self { shared, listeners: Mutex::default(), _server: server })
     }
 
     /// The value for `bootstrap.servers`: every broker's address, whether or not it is running.

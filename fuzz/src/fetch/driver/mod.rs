@@ -3,9 +3,8 @@
 mod link;
 mod reader;
 mod refresher;
-mod task;
 
 pub(super) use self::link::Link;
 pub(super) use self::reader::Reading;
 pub(super) use self::refresher::Refresher;
-pub(super) use self::task::Task;
+pub(super) use crate::task::Task;

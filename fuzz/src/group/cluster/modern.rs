@@ -10,8 +10,8 @@ use klamm_protocol::consumer_group_heartbeat::{
 use klamm_protocol::{ErrorCode, PartitionId};
 
 use super::logs::{Logs, Slot, Wish, topic_id, topic_of};
-use crate::group::journal::{Journal, note};
 use crate::group::setup::SESSION;
+use crate::journal::{Journal, note};
 
 const STEPPED_OUT: i32 = -2;
 

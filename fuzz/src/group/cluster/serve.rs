@@ -20,9 +20,9 @@ use klamm_testkit::coordinator::{Context, Host, Reply as Answer};
 
 use super::logs::{Slot, TOPICS, topic_of};
 use super::modern;
-use crate::group::journal::{note, trace};
 use crate::group::network::{Reply, Route};
 use crate::group::world::{Moment, World};
+use crate::journal::{note, trace};
 
 /// How the broker treats one request.
 struct Door {

@@ -24,10 +24,10 @@ use klamm_testkit::GroupState;
 use self::offsets::Stored;
 use self::ownership::{Announced, Tenure};
 use super::cluster::{Slot, Wish};
-use super::journal::note;
 use super::process::Shelf;
 use super::setup::{GROUP, SESSION};
 use super::world::World;
+use crate::journal::note;
 
 /// Per member and second, besides those that its application calls for.
 const MAX_REQUESTS: u32 = 60;

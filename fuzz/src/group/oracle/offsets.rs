@@ -5,10 +5,10 @@ use std::ops::Range;
 use klamm_group::{Error, ErrorKind};
 
 use crate::group::cluster::{Entry, Slot};
-use crate::group::journal::{note, trace};
 use crate::group::process::{Chunk, EXPLICIT};
 use crate::group::setup::GROUP;
 use crate::group::world::World;
+use crate::journal::{note, trace};
 
 /// A partition's last commit.
 #[derive(Debug, Clone, Copy)]

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use klamm_group::{Event, TopicPartition};
 
 use crate::group::cluster::{Slot, Wish};
-use crate::group::journal::{note, trace};
 use crate::group::process::Call;
 use crate::group::setup::SESSION;
 use crate::group::world::{Moment, World};
+use crate::journal::{note, trace};
 
 /// A member's latest holding of a partition, as its source saw it.
 #[derive(Debug, Default)]

@@ -9,9 +9,9 @@ use super::calls::Pending;
 use super::{Chunk, Process, earlier};
 use crate::dice::Dice;
 use crate::group::cluster::{Slot, Wish};
-use crate::group::journal::{note, trace};
 use crate::group::setup::{REQUEST_TIMEOUT, SESSION};
 use crate::group::world::World;
+use crate::journal::{note, trace};
 
 pub(in crate::group) struct Application {
     pub(super) state: State,

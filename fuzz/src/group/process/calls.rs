@@ -12,9 +12,9 @@ use super::Process;
 use super::application::State;
 use crate::dice::Dice;
 use crate::group::cluster::Slot;
-use crate::group::journal::note;
 use crate::group::setup::REQUEST_TIMEOUT;
 use crate::group::world::World;
+use crate::journal::note;
 
 /// The metadata by which the oracle knows an explicit commit.
 pub(in crate::group) const EXPLICIT: &str = "explicit";

@@ -16,10 +16,10 @@ pub(super) use self::calls::EXPLICIT;
 pub(super) use self::source::{Call, Chunk, Shelf};
 use self::task::Task;
 use super::cluster::Wish;
-use super::journal::note;
 use super::setup::REQUEST_TIMEOUT;
 use super::world::World;
 use crate::dice::Dice;
+use crate::journal::note;
 
 pub(super) struct Process {
     pub(super) id: usize,

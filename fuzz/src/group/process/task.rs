@@ -8,10 +8,10 @@ use klamm_protocol::find_coordinator::FindCoordinatorResponse;
 use klamm_protocol::{ApiKey, RequestHeader};
 
 use super::{Process, earlier};
-use crate::group::journal::{note, trace};
 use crate::group::network::{Reply, Route};
 use crate::group::setup::REQUEST_TIMEOUT;
 use crate::group::world::World;
+use crate::journal::{note, trace};
 
 /// An answer from any broker, and when it arrives.
 type Pending<T> = Option<(Instant, Result<T, Error>)>;

@@ -62,6 +62,11 @@ impl Log {
         &self.producers
     }
 
+    #[cfg(feature = "_internals")]
+    pub(crate) fn producers_mut(&mut self) -> &mut Producers {
+        &mut self.producers
+    }
+
     pub(crate) fn begin_epoch(&mut self) -> LeaderEpoch {
         let epoch = LeaderEpoch(self.epochs.current().0.saturating_add(1));
         self.epochs.begin(epoch, self.end);

@@ -48,6 +48,13 @@ impl Producers {
         }
     }
 
+    #[cfg(feature = "_internals")]
+    pub(crate) fn keep_only_last(&mut self) {
+        for entry in self.0.values_mut() {
+            entry.latest.drain(..entry.latest.len().saturating_sub(1));
+        }
+    }
+
     /// Fails if the batch is out of turn, and gives the original if it is a repeat.
     pub(crate) fn check(&self, batch: RawBatch<'_>) -> Result<Option<Appended>, ErrorCode> {
         let Some(producer) = batch.producer() else { return Ok(None) };

@@ -7,10 +7,10 @@ use std::time::Instant;
 /// How often each kind of thing happened.
 pub type Counts = BTreeMap<&'static str, u64>;
 
-pub(super) struct Journal {
-    pub(super) now: Instant,
-    pub(super) counts: Counts,
-    pub(super) prints: bool,
+pub(crate) struct Journal {
+    pub(crate) now: Instant,
+    pub(crate) counts: Counts,
+    pub(crate) prints: bool,
     began: Instant,
 }
 
@@ -18,7 +18,7 @@ pub(super) struct Journal {
 macro_rules! note {
     ($journal:expr, $kind:expr, $($details:tt)*) => {{
         *$journal.counts.entry($kind).or_default() += 1;
-        $crate::group::journal::trace!($journal, $kind, $($details)*)
+        $crate::journal::trace!($journal, $kind, $($details)*)
     }};
 }
 
@@ -30,15 +30,15 @@ macro_rules! trace {
         }
     };
 }
-pub(super) use {note, trace};
+pub(crate) use {note, trace};
 
 impl Journal {
-    pub(super) fn new(prints: bool) -> Self {
+    pub(crate) fn new(prints: bool) -> Self {
         let began = Instant::now();
         Self { now: began, counts: Counts::new(), prints, began }
     }
 
-    pub(super) fn print(&self, kind: &str, details: Arguments<'_>) {
+    pub(crate) fn print(&self, kind: &str, details: Arguments<'_>) {
         println!("{:8.3} {kind}: {details}", (self.now - self.began).as_secs_f64());
     }
 }

@@ -6,8 +6,8 @@ use std::task::{Wake, Waker};
 use std::time::Instant;
 
 /// It runs only when it is woken or its time comes, so a lost wake-up leaves it asleep.
-pub(in crate::fetch) struct Task {
-    pub(in crate::fetch) waker: Waker,
+pub(crate) struct Task {
+    pub(crate) waker: Waker,
     woken: Arc<Flag>,
     deadline: Option<Instant>,
     /// Whether only the deadline counts. A wake-up is kept for later.
@@ -23,30 +23,30 @@ impl Wake for Flag {
 }
 
 impl Task {
-    pub(in crate::fetch) fn spawn() -> Self {
+    pub(crate) fn spawn() -> Self {
         let woken = Arc::new(Flag(AtomicBool::new(true)));
         Self { waker: woken.clone().into(), woken, deadline: None, busy: false }
     }
 
     /// When it runs next, as things stand.
-    pub(in crate::fetch) fn due(&self, now: Instant) -> Option<Instant> {
+    pub(crate) fn due(&self, now: Instant) -> Option<Instant> {
         if !self.busy && self.woken.0.load(Ordering::Relaxed) { Some(now) } else { self.deadline }
     }
 
-    pub(in crate::fetch) fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.busy
     }
 
     /// Uses up any wake-up, as a runtime does just before it polls.
-    pub(in crate::fetch) fn begin_poll(&mut self) {
+    pub(crate) fn begin_poll(&mut self) {
         self.woken.0.store(false, Ordering::Relaxed);
     }
 
-    pub(in crate::fetch) fn wait(&mut self, deadline: Option<Instant>) {
+    pub(crate) fn wait(&mut self, deadline: Option<Instant>) {
         (self.deadline, self.busy) = (deadline, false);
     }
 
-    pub(in crate::fetch) fn busy_until(&mut self, end: Instant) {
+    pub(crate) fn busy_until(&mut self, end: Instant) {
         (self.deadline, self.busy) = (Some(end), true);
     }
 }
