@@ -43,7 +43,8 @@ pub(super) async fn run(args: Args) -> Result<()> {
         topics => admin.metadata(topics).await?,
     };
     if args.kcat {
-        let listing = kcat::Listing::new(metadata, &args.topics, None);
+        let protocol = builder.effective().get("security.protocol").map(str::to_lowercase);
+        let listing = kcat::Listing::new(metadata, &args.topics, protocol.as_deref());
         return Ok(print(if args.json { listing.json() } else { listing.to_string() })?);
     }
     print(match args.json {
