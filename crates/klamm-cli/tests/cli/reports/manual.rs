@@ -65,6 +65,7 @@ impl Setting {
         let properties = setting.local("bootstrap.servers=localhost:9092\n");
         fs::write(home.join("client.properties"), properties).unwrap();
         fs::write(home.join("orders.txt"), "ann:rope\nbob:map\n").unwrap();
+        fs::write(home.join("logo.png"), b"\x89PNG\r\n").unwrap();
         let folder = home.join("kafka-logs/orders-0");
         fs::create_dir_all(&folder).unwrap();
         for file in
