@@ -7,6 +7,10 @@ use anyhow::{Result, bail};
 use klamm::{ConsumerBuilder, Properties};
 
 use crate::exit::Usage;
+use crate::output::printable;
+
+/// A builder wants brokers, but a dump contacts none and leaves these out.
+const NO_BROKERS: (&str, &str) = ("bootstrap.servers", "none.invalid:9092");
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Client")]
@@ -69,9 +73,10 @@ impl ClientArgs {
     /// Defaults, files, `-X`, then the flags that stand for a property. The last to set one wins.
     pub(crate) fn properties(&self, defaults: &[(&str, &str)]) -> Result<Properties> {
         let mut properties: Properties = defaults.iter().copied().collect();
+        properties.extend(self.is_dumped.then_some(NO_BROKERS));
         properties.extend(self.kcat_defaults.iter().filter_map(|pair| pair.split_once('=')));
         for file in &self.kcat_files {
-            properties.load(file)?;
+            properties.load_kcat(file)?;
         }
         for file in &self.files {
             properties.load(file)?;
@@ -94,6 +99,12 @@ impl ClientArgs {
         }
         Ok(properties)
     }
+}
+
+/// What `-X dump` prints, given a builder's `effective()`.
+pub(crate) fn dump(properties: &Properties) -> String {
+    let pairs = properties.iter().filter(|pair| *pair != NO_BROKERS);
+    pairs.map(|(name, value)| format!("{name} = {}\n", printable(value))).collect()
 }
 
 /// Leaves out the properties, which may hold passwords.

@@ -61,8 +61,9 @@ impl Form {
         if let Some((flag, advice)) = REFUSED.iter().find(|(flag, _)| line.has(*flag)) {
             bail!(Usage(format!("kcat's -{flag} is not supported: {advice}")));
         }
-        let given = Mode::given(&line)?;
-        let (mode, reason) = match given {
+        let (mode, reason) = match Mode::given(&line)? {
+            // These have a consumer's settings.
+            Some(Mode::List | Mode::Query) if asks_for(&line, "dump") => (Mode::Consume, None),
             Some(mode) => (mode, None),
             None => choose_mode(&line).map(|(mode, reason)| (mode, Some(reason)))?,
         };
@@ -78,7 +79,6 @@ impl Form {
 
 /// What the flags ask to have printed in place of a run.
 fn answer(line: &Line) -> Result<Option<String>> {
-    let asks_for = |word: &str| line.all('X').any(|it| it == word);
     Ok(if line.has('h') {
         Some(HELP.into())
     } else if line.has('V') {
@@ -86,11 +86,15 @@ fn answer(line: &Line) -> Result<Option<String>> {
     } else if line.has('U') {
         log::line("warning", "-U runs kcat's own unit tests, and klamm has none built in");
         Some(String::new())
-    } else if asks_for("list") || asks_for("help") {
+    } else if asks_for(line, "list") || asks_for(line, "help") {
         Some(Properties::reference().to_string())
     } else {
         None
     })
+}
+
+fn asks_for(line: &Line, word: &str) -> bool {
+    line.all('X').any(|it| it == word)
 }
 
 fn choose_mode(line: &Line) -> Result<(Mode, &'static str), Usage> {

@@ -47,7 +47,7 @@ pub(super) fn command(line: &Line, mode: Mode, files: &[PathBuf]) -> Result<Vec<
 }
 
 /// The flags that say which cluster, and with what settings.
-pub(super) fn client(line: &Line, mode: Mode, files: &[PathBuf]) -> Result<Vec<OsString>, Usage> {
+fn client(line: &Line, mode: Mode, files: &[PathBuf]) -> Result<Vec<OsString>, Usage> {
     let mut native = Native { line, words: Vec::new() };
     mode.defaults().iter().for_each(|pair| native.push("--kcat-default", pair));
     files.iter().for_each(|file| native.push("--kcat-config", file));

@@ -12,7 +12,7 @@ use anyhow::Result;
 use klamm::{Consumer, Error, ErrorKind, Stats, Stop};
 
 use self::progress::Bounds;
-use crate::args::{ArchiveArgs, ClientArgs, FormatArgs, Mode, Origin, Plan, SourceArgs};
+use crate::args::{ArchiveArgs, ClientArgs, FormatArgs, Mode, Origin, Plan, SourceArgs, dump};
 use crate::{interrupt, measure, output};
 
 /// The pause between attempts at first contact under `-E`.
@@ -50,9 +50,13 @@ pub(crate) struct Args {
     progress: bool,
 }
 
-pub(super) async fn run(args: Args) -> Result<()> {
+pub(super) async fn run(mut args: Args) -> Result<()> {
     if let Some(listing) = args.client.listing() {
         return Ok(output::print(listing)?);
+    }
+    if args.client.take_dump() {
+        let (builder, _) = args.archive.consumer(&args.client)?;
+        return Ok(output::print(dump(&builder.effective()))?);
     }
     let format = args.format.format()?;
     let mut interrupted = pin!(interrupt::listen()?);

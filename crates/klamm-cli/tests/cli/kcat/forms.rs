@@ -42,6 +42,14 @@ fn with_no_mode_a_terminal_on_stdin_consumes() {
 }
 
 #[test]
+fn with_no_mode_anything_else_on_stdin_is_produced() {
+    let cluster = cluster_with(["a"]);
+    let finished = kcat(&cluster, "-t t").input("b\n").run();
+    assert!(finished.stderr.starts_with("mode: producing"), "{}", finished.stderr);
+    assert_eq!((finished.code, consume(&cluster, "-e").text()), (Some(0), "a\nb\n".into()));
+}
+
+#[test]
 fn aborted_records_are_hidden_by_default_only_in_kcats_forms() {
     let cluster = cluster_with(["a"]);
     cluster.append_transactional("t", 0, 7, ["aborted"]);
@@ -64,6 +72,7 @@ fn what_is_wrong_or_not_supported_is_named() {
         ("-M 3", "`klamm mock`"),
         ("-C -t t -X security.protocol=sasl_ssl -X sasl.mechanisms=GSSAPI", "Kerberos"),
         ("-C -t t -X security.protocol=sasl_ssl -X sasl.kerberos.keytab=k", "Kerberos"),
+        ("-P -t t -X transactional.id=x", "transactional.id"),
         ("-C -t t -P", "-C and -P are modes"),
         ("-Cy", "-y is not a flag"),
         ("-C -t", "-t needs a value"),

@@ -1,6 +1,7 @@
 //! The same command lines through kcat and klamm. What they print must be the same, byte for byte.
 
 mod consume;
+mod produce;
 mod reports;
 
 use crate::support::process::real_kcat;
