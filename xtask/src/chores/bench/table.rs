@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Debug)]
 pub(crate) struct Table<const N: usize>(Vec<[String; N]>);
 
-/// Repeated measurements of one thing, in order of size. Shown as the median and the range.
+/// Repeated measurements of one thing, in order of size. Shown as the median and, of several, the range.
 #[derive(Debug, Default)]
 pub(crate) struct Sample(Vec<f64>);
 
@@ -63,6 +63,9 @@ impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (least, most) = (self.0[0], self.0[self.0.len() - 1]);
         let digits = f.precision().unwrap_or(0);
+        if self.0.len() == 1 {
+            return write!(f, "{least:.digits$}");
+        }
         write!(f, "{:.digits$} ({least:.digits$} to {most:.digits$})", self.median())
     }
 }

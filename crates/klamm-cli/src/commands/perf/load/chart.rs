@@ -11,7 +11,8 @@ use super::sweep::{Curve, Point};
 use crate::measure::grouped;
 use crate::output::printable;
 
-const SIZE: (u32, u32) = (760, 620);
+const SIZE: (u32, u32) = (820, 620);
+const LEGEND_WIDTH: u32 = 84;
 const FONT: &str = "sans-serif";
 /// From Okabe and Ito's palette, which colour-blind readers can tell apart.
 const BAR: RGBColor = RGBColor(86, 180, 233);
@@ -58,20 +59,15 @@ fn latency(area: &Area<'_>, curve: &Curve<'_>) -> Result<()> {
     }
     let mut panel =
         panel(area, curve, &title, top, &|millis| format!("{}", (millis * 1e3).round() / 1e3))?;
-    // From the top down, so that the legend has the order of the lines.
-    for (index, colour) in LINES.into_iter().enumerate().rev() {
+    for (index, colour) in LINES.into_iter().enumerate() {
         let style = colour.filled().stroke_width(2);
-        panel
-            .draw_series(LineSeries::new(line(index), style).point_size(4))?
-            .label(PERCENTILES[index])
-            .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+        panel.draw_series(LineSeries::new(line(index), style).point_size(4))?;
+        // The legend is in the margin, where it hides no point, and has the order of the lines.
+        let (x, y) = ((SIZE.0 - LEGEND_WIDTH + 8) as i32, 96 - 22 * index as i32);
+        area.draw(&PathElement::new([(x, y), (x + 20, y)], style))?;
+        let beside = TextStyle::from((FONT, 16)).pos(Pos::new(HPos::Left, VPos::Center));
+        area.draw_text(PERCENTILES[index], &beside, (x + 26, y))?;
     }
-    panel
-        .configure_series_labels()
-        .position(SeriesLabelPosition::UpperLeft)
-        .label_font((FONT, 16))
-        .background_style(WHITE.mix(0.8))
-        .draw()?;
     Ok(())
 }
 
@@ -92,6 +88,7 @@ fn panel<'a, 'b>(
     let mut panel = ChartBuilder::on(area)
         .caption(title, (FONT, 20))
         .margin(12)
+        .margin_right(LEGEND_WIDTH)
         .x_label_area_size(48)
         .y_label_area_size(84)
         .build_cartesian_2d(-0.5..count as f64 - 0.5, 0.0..top * 1.15)?;
