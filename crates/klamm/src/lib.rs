@@ -13,7 +13,10 @@ mod properties;
 mod source;
 mod stream;
 
-pub use admin::*;
+pub use admin::{
+    Address, Admin, ApiKey, BrokerMetadata, Configs, GroupLag, Metadata, OffsetRange, PartitionLag,
+    PartitionMetadata, TimedOffset, TopicMetadata, VersionRange,
+};
 pub use archive::{Archive, ArchiveMode};
 pub use builder::{ConsumerBuilder, ProducerBuilder};
 pub use consumer::Consumer;

@@ -23,7 +23,7 @@ pub(crate) use format::{Format, Layout};
 pub(crate) use printable::{printable, printable_json};
 pub(crate) use progress::{above_progress, show_progress};
 pub(crate) use stdout::{is_stored, reader_gone};
-pub(crate) use table::*;
+pub(crate) use table::{Align, Table, Tone, or_dash};
 pub(crate) use template::Template;
 
 /// Prints a report or other text at once. Unlike `print!`, it does not panic on a closed pipe.
