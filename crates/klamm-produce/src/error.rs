@@ -15,6 +15,7 @@ struct Details {
     message: String,
     code: Option<ErrorCode>,
     may_be_written: bool,
+    is_fatal: bool,
     undelivered: Option<Undelivered>,
 }
 
@@ -38,7 +39,7 @@ pub enum ErrorKind {
     Authentication,
     /// The client may not write there.
     Authorization,
-    /// The topic or the partition does not exist.
+    /// The topic does not exist or, if there is no [`Error::code`], the partition does not.
     NotFound,
     /// `buffer.memory` stayed full for `max.block.ms`.
     BufferFull,
@@ -90,6 +91,11 @@ impl Error {
         self.0.may_be_written
     }
 
+    /// Whether the producer has stopped for good, so that only a new one can send.
+    pub fn is_fatal(&self) -> bool {
+        self.0.is_fatal
+    }
+
     /// The counts, in an error from a flush or a close.
     pub fn undelivered(&self) -> Option<Undelivered> {
         self.0.undelivered
@@ -103,6 +109,7 @@ impl Error {
             message,
             code: None,
             may_be_written: false,
+            is_fatal: false,
             undelivered: None,
         }))
     }
@@ -133,6 +140,11 @@ impl Error {
         Self::new(kind, message).edit(|it| it.code = Some(code))
     }
 
+    pub(crate) fn missing_topic(message: impl Display) -> Self {
+        let code = ErrorCode::UNKNOWN_TOPIC_OR_PARTITION;
+        Self::new(ErrorKind::NotFound, message).edit(|it| it.code = Some(code))
+    }
+
     pub(crate) fn not_delivered(failed: u64, pending: u64, cause: Option<&Self>) -> Self {
         let records = |count| format!("{count} record{}", if count == 1 { "" } else { "s" });
         let mut message = match (failed, pending) {
@@ -144,7 +156,8 @@ impl Error {
             message = format!("{message}: {cause}");
         }
         Self::new(ErrorKind::Undelivered, message).edit(|it| {
-            it.code = cause.and_then(Self::code);
+            (it.code, it.is_fatal) =
+                (cause.and_then(Self::code), cause.is_some_and(Self::is_fatal));
             // Only the last failure is known here, so it cannot speak for the others.
             it.may_be_written = true;
             it.undelivered = Some(Undelivered { failed, pending });
@@ -161,6 +174,10 @@ impl Error {
             it.may_be_written = true;
             it.message += "; the record may be in the log";
         })
+    }
+
+    pub(crate) fn fatal(self) -> Self {
+        self.edit(|it| it.is_fatal = true)
     }
 
     fn edit(mut self, edit: impl FnOnce(&mut Details)) -> Self {

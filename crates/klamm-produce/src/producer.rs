@@ -77,7 +77,8 @@ impl Producer {
     /// its outcome, or `timeout` is up.
     ///
     /// It fails if the time is up, or if any record has failed since this handle's last flush,
-    /// whichever clone sent it. So an `Ok` covers the deliveries that were dropped. Cancel safe.
+    /// whichever clone sent it. So an `Ok` covers the deliveries that were dropped, if each task that
+    /// flushes has its own clone. A new clone starts after the last flush of any. Cancel safe.
     pub async fn flush(&self, timeout: Duration) -> Result<(), Error> {
         let since = *self.reported();
         let flush = self.shared().flush(timeout).await;
@@ -120,7 +121,7 @@ fn unix_millis() -> i64 {
 
 impl Clone for Producer {
     fn clone(&self) -> Self {
-        Self { owner: self.owner.clone(), reported: Mutex::new(*self.reported()) }
+        Self { owner: self.owner.clone(), reported: Mutex::new(self.shared().lock().reported()) }
     }
 }
 

@@ -51,7 +51,8 @@ impl Producer {
     /// Ends all lingering, and waits for the outcome of every record sent before the call.
     ///
     /// It fails if the time is up, or if any record has failed since this handle's last flush,
-    /// whichever clone sent it. So an `Ok` covers the deliveries that were dropped. Cancel safe.
+    /// whichever clone sent it. So an `Ok` covers the deliveries that were dropped, if each task that
+    /// flushes has its own clone. A new clone starts after the last flush of any. Cancel safe.
     pub async fn flush(&self, timeout: Duration) -> Result<(), Error> {
         Ok(self.0.flush(timeout).await?)
     }

@@ -37,7 +37,7 @@ impl Setup {
         settings.delivery_timeout = dice.millis(&[600_000, 150, 1000, 3000, 10_000]);
         settings.max_block = dice.millis(&[60_000, 100]);
         settings.max_in_flight = dice.pick(&[None, None, Some(1), Some(3)]);
-        settings.retries = dice.pick(&[u32::MAX, u32::MAX, u32::MAX, 1]);
+        settings.retries = dice.pick(&[u32::MAX, u32::MAX, u32::MAX, u32::MAX, 1, 0]);
         Self {
             settings,
             brokers: 1 + dice.below(3),
@@ -51,7 +51,8 @@ impl Setup {
     }
 
     pub(super) fn is_idempotent(&self) -> bool {
-        self.settings.acks == Acks::All && self.release != Release::V0_10_2
+        let Settings { acks, retries, .. } = self.settings;
+        acks == Acks::All && retries > 0 && self.release != Release::V0_10_2
     }
 
     pub(super) fn each_partition(

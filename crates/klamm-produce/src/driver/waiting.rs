@@ -1,6 +1,9 @@
 //! What a caller waits for: metadata, memory and outcomes. None of it allocates.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::atomic::Ordering::Relaxed;
+use std::task::Poll;
 use std::time::Duration;
 
 use tokio::sync::MutexGuard;
@@ -66,7 +69,7 @@ impl Shared {
                 match tried {
                     Ok(value) => return Ok(value),
                     Err(Refusal::Failed(error)) => return Err(error),
-                    Err(Refusal::NoMemory) if place.is_none() => place = Some(self.queue().await),
+                    Err(Refusal::NoMemory) if place.is_none() => place = self.queue().await,
                     Err(Refusal::NoMemory) => changed.await,
                     Err(Refusal::NoMetadata) => {
                         place = None;
@@ -79,11 +82,17 @@ impl Shared {
         outcome.unwrap_or_else(|_| Err(self.lock().blocked_too_long(topic, lacks_memory)))
     }
 
-    async fn queue(&self) -> Place<'_> {
+    /// Gives up once the producer has stopped: if its runtime is gone, the timer must not be polled.
+    async fn queue(&self) -> Option<Place<'_>> {
         self.queued.fetch_add(1, Relaxed);
-        let mut place = Place { shared: self, turn: None };
-        place.turn = Some(self.turnstile.lock().await);
-        place
+        let (mut place, mut turn) =
+            (Place { shared: self, turn: None }, pin!(self.turnstile.lock()));
+        let turn = poll_fn(|cx| {
+            let is_stopped = self.lock().is_stopped();
+            if is_stopped { Poll::Ready(None) } else { turn.as_mut().poll(cx).map(Some) }
+        });
+        place.turn = Some(turn.await?);
+        Some(place)
     }
 
     /// With the producer's own timers, since the caller may be on no runtime at all.

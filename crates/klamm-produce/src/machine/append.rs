@@ -7,8 +7,8 @@ use klamm_records::{Draft, EncodeError, NewRecord};
 
 use super::batch::{Batch, Stage};
 use super::topic::{Key, Sticky};
-use super::{Life, Machine, Round};
-use crate::{Delivery, Error, ErrorKind, ProducerRecord};
+use super::{Life, Machine, Round, because_of};
+use crate::{Delivery, Error, ErrorCode, ErrorKind, ProducerRecord};
 
 /// A batch that outgrows its buffer moves to one this many times the size.
 const GROWTH: usize = 4;
@@ -68,8 +68,7 @@ impl Machine {
     pub fn blocked_too_long(&mut self, topic: &str, lacks_memory: bool) -> Error {
         let problem = self.topics.find(topic).and_then(|at| self.topics[at].problem);
         let (patience, memory) = (self.plan.settings.max_block, self.plan.settings.memory_bytes);
-        let trouble = self.trouble.as_ref().map(|it| format!(" (the last fault: {it})"));
-        let trouble = trouble.unwrap_or_default();
+        let trouble = because_of(self.last_fault().as_ref());
         let error = match problem {
             _ if lacks_memory => Error::new(
                 ErrorKind::BufferFull,
@@ -78,8 +77,13 @@ impl Machine {
                      buffer.memory or max.block.ms"
                 ),
             ),
-            Some((code, _)) => Error::refused(code, None)
-                .about(format_args!("it was not there within {patience:?} (max.block.ms)")),
+            Some((ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, _)) => Error::missing_topic(format_args!(
+                "it was not there within {patience:?} (max.block.ms)"
+            )),
+            Some((code, _)) => Error::new(
+                ErrorKind::Timeout,
+                format_args!("it was not ready within {patience:?} ({code}); raise max.block.ms"),
+            ),
             None => Error::new(
                 ErrorKind::Timeout,
                 format_args!(
@@ -259,7 +263,11 @@ impl Machine {
         attempt: Attempt,
     ) -> Result<Buffer, Refusal> {
         let len = likely.min(self.plan.settings.batch_bytes).max(needed);
-        let buffer = attempt.may_take_memory.then(|| self.buffers.try_get(len)).flatten();
+        // The pool would lend a buffer that rounds up past the limit on top of all the others.
+        let used = self.budget.stats();
+        let has_room = used.overdrawn == 0 && used.in_use + len <= used.limit;
+        let may_take = attempt.may_take_memory && has_room;
+        let buffer = may_take.then(|| self.buffers.try_get(len)).flatten();
         buffer.ok_or_else(|| {
             // Lingering batches hold the memory that is waited for.
             self.hurry();

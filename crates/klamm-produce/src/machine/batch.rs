@@ -27,8 +27,8 @@ pub(super) struct Batch {
     pub(super) slot: Option<Arc<Slot>>,
     /// The records that have no outcome.
     pub(super) left: Range<u32>,
-    /// The most of them to send at once. It halves while a broker refuses what may be the fault of
-    /// one record, so that only that one fails, and doubles with each piece that is taken.
+    /// The most of them to send at once. It shrinks while a broker refuses what may be the fault
+    /// of one record, so that only that one fails, and doubles with each piece that is taken.
     pub(super) piece_len: u32,
     pub(super) numbering: Option<Numbering>,
     /// Whether it has been in a request that has ended.

@@ -129,7 +129,7 @@ impl Machine {
                 if !response.error_code.is_retriable() {
                     self.stop(error);
                 } else if !self.identifying.is_young() {
-                    self.report(format_args!("{error}"), now);
+                    self.report(error, now);
                 }
             }
             Err(error) => self.report_or_stop(&error.into(), now),

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::batch::{Batch, BatchId};
 use super::topic::Key;
-use super::{Faults, Life, Machine, earlier};
+use super::{Faults, Life, Machine, because_of, earlier};
 use crate::{Error, ErrorKind};
 
 /// A wait for the batches that there were when it began.
@@ -41,7 +41,7 @@ impl Machine {
     }
 
     /// The faults so far, and an error if some are newer than `since` or the flush is not done.
-    pub fn finish_flush(&self, flush: &Flush, since: Faults) -> (Faults, Result<(), Error>) {
+    pub fn finish_flush(&mut self, flush: &Flush, since: Faults) -> (Faults, Result<(), Error>) {
         let first = flush.next.and_then(|key| self.topics.seek(key));
         let keys = std::iter::successors(first, |key| self.topics.after(*key));
         let batches = keys.flat_map(|key| &self.topics[key].queue).filter(|it| flush.awaits(it));
@@ -49,14 +49,20 @@ impl Machine {
         let faults = self.books.faults;
         let failed = faults.failed - since.failed;
         let gap = self.books.last_gap.as_ref().filter(|_| faults.gaps > since.gaps);
-        let trouble = self.trouble.as_ref().map(|it| Error::new(ErrorKind::Timeout, it));
+        let trouble = (pending > 0).then(|| self.last_fault()).flatten();
         let failure = self.books.last_failure.as_ref().filter(|_| failed > 0);
         let outcome = match (failed + pending, gap) {
             (0, None) => Ok(()),
             (0, Some(gap)) => Err(gap.clone()),
             _ => Err(Error::not_delivered(failed, pending, gap.or(failure).or(trouble.as_ref()))),
         };
+        self.reported = faults;
         (faults, outcome)
+    }
+
+    /// The faults that some flush has reported.
+    pub fn reported(&self) -> Faults {
+        self.reported
     }
 
     /// Takes no more records, and stops once those that it has are settled.
@@ -74,6 +80,7 @@ impl Machine {
         if self.is_stopped() {
             return;
         }
+        let error = error.fatal();
         for partition in self.topics.all().iter_mut().flat_map(|topic| &mut topic.partitions) {
             partition.expire(|_| true, || error.clone(), &mut self.books);
             partition.queue.clear();
@@ -107,16 +114,21 @@ impl Machine {
     /// Draws the conclusions from a change to a partition's queue.
     pub(super) fn review(&mut self, key: Key, now: Instant) {
         let (partition, timeout) = (&mut self.topics[key], self.plan.settings.delivery_timeout);
+        let trouble = partition.trouble.clone().or_else(|| self.trouble.clone());
         let too_late = || {
-            let trouble = self.trouble.as_ref().map(|it| format!(" (the last fault: {it})"));
-            let trouble = trouble.unwrap_or_default();
+            let trouble = because_of(trouble.as_ref());
             let why =
                 format!("not delivered within {timeout:?}{trouble}; raise delivery.timeout.ms");
             Error::new(ErrorKind::Timeout, why)
         };
         partition.expire(|batch| now >= batch.started + timeout, too_late, &mut self.books);
-        if partition.in_flight.is_none() {
-            partition.renumber_if_refuted(&mut self.books);
+        let is_renumbered =
+            partition.in_flight.is_none() && partition.renumber_if_refuted(&mut self.books);
+        // A new epoch has not helped, so the next must not follow at the speed of the network.
+        if let Some(failures) = partition.renumberings.checked_sub(2).filter(|_| is_renumbered) {
+            let fault = Error::new(ErrorKind::Refused, "the leader takes none of its sequences");
+            self.report_about(key, fault, now);
+            self.topics[key].retry_at = Some(self.delay(self.plan.retry_backoff, failures, now));
         }
         self.offer(key, None);
     }

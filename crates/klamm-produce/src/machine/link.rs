@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use klamm_cluster::{Address, Outbox};
 use klamm_protocol::produce::ProduceRequest;
-use klamm_protocol::{ApiVersion, BrokerId};
+use klamm_protocol::{ApiVersion, BrokerId, LeaderEpoch};
 
 use super::batch::{BatchId, Stage};
 use super::topic::Key;
@@ -53,6 +53,8 @@ pub(super) struct Link {
 pub(super) struct Flight {
     pub(super) key: Key,
     pub(super) batch: BatchId,
+    /// That of the leader that it was sent to.
+    pub(super) leader_epoch: Option<LeaderEpoch>,
     pub(super) is_answered: bool,
 }
 
@@ -260,9 +262,9 @@ impl Machine {
             }
             partition.number(at);
             partition.take_off(at, id);
-            let batch = &mut partition.queue[at];
+            let (batch, leader_epoch) = (&mut partition.queue[at], partition.leader_epoch);
             self.books.retries += u64::from(batch.is_repeat);
-            flights.push(Flight { key, batch: batch.id, is_answered: false });
+            flights.push(Flight { key, batch: batch.id, leader_epoch, is_answered: false });
             shipment.add(key, &topic.name, partition.id, batch);
         }
         if flights.is_empty() {

@@ -19,7 +19,6 @@ mod sequence;
 mod shipment;
 mod topic;
 
-use std::fmt::Arguments;
 use std::task::Waker;
 use std::time::Instant;
 
@@ -39,7 +38,7 @@ pub use self::plan::Plan;
 pub use self::refresh::Round;
 use self::sequence::Identities;
 pub use self::shipment::Shipment;
-use self::topic::Topics;
+use self::topic::{Key, Topics};
 use crate::{Error, ErrorKind, ProducerStats};
 
 /// Everything that a producer knows.
@@ -64,8 +63,10 @@ pub struct Machine {
     next_expiry: Option<Instant>,
     next_tidy: Instant,
     supervisor: Option<Waker>,
-    /// The last fault that is being retried, to explain a timeout.
-    trouble: Option<String>,
+    /// The last fault that is no partition's own, to explain a timeout.
+    trouble: Option<Error>,
+    /// What flushes have reported so far.
+    reported: Faults,
     log: RetryLog,
     random: fastrand::Rng,
 }
@@ -110,6 +111,7 @@ impl Machine {
             next_tidy: now,
             supervisor: None,
             trouble: None,
+            reported: Faults::default(),
             log: RetryLog::default(),
             random: fastrand::Rng::with_seed(seed),
             plan,
@@ -137,7 +139,8 @@ impl Machine {
         self.books.wakes.pop()
     }
 
-    fn is_stopped(&self) -> bool {
+    /// Whether every call fails from now on.
+    pub fn is_stopped(&self) -> bool {
         matches!(self.life, Life::Stopped(_))
     }
 
@@ -149,16 +152,28 @@ impl Machine {
         now + backoff.delay(failures, self.random.u32(..))
     }
 
-    fn report(&mut self, fault: Arguments<'_>, now: Instant) {
-        self.log.warn(now, fault);
-        self.trouble = Some(fault.to_string());
+    fn report(&mut self, fault: Error, now: Instant) {
+        self.log.warn(now, format_args!("{fault}"));
+        self.trouble = Some(fault);
+    }
+
+    fn report_about(&mut self, key: Key, fault: Error, now: Instant) {
+        let partition = &mut self.topics[key];
+        self.log.warn(now, format_args!("{partition}: {fault}"));
+        partition.trouble = Some(fault);
+    }
+
+    /// Why records may be stuck: the fault of a partition that has some, or else of the cluster.
+    fn last_fault(&self) -> Option<Error> {
+        let mut busy = self.topics.partitions().filter(|partition| !partition.queue.is_empty());
+        busy.find_map(|it| Some(it.trouble.clone()?.about(it))).or_else(|| self.trouble.clone())
     }
 
     /// Stops the producer if trying again cannot help. A garbled reply may be the network's doing.
     fn report_or_stop(&mut self, error: &Error, now: Instant) {
         match error.kind() {
             ErrorKind::Network | ErrorKind::Timeout | ErrorKind::Protocol => {
-                self.report(format_args!("{error}"), now);
+                self.report(error.clone(), now);
             }
             _ => self.stop(error.clone()),
         }
@@ -167,4 +182,9 @@ impl Machine {
 
 fn earlier(a: Option<Instant>, b: Option<Instant>) -> Option<Instant> {
     a.into_iter().chain(b).min()
+}
+
+/// The end of a timeout's message.
+fn because_of(fault: Option<&Error>) -> String {
+    fault.map(|fault| format!(" (the last fault: {fault})")).unwrap_or_default()
 }

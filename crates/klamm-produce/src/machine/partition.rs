@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -28,6 +29,10 @@ pub(super) struct Partition {
     pub(super) in_flight: Option<(usize, LinkId)>,
     pub(super) retry_at: Option<Instant>,
     pub(super) sequence: Sequence,
+    /// How often its batches have got new numbers since one was written.
+    pub(super) renumberings: u32,
+    /// The last fault since then, to explain a timeout.
+    pub(super) trouble: Option<Error>,
 }
 
 impl Partition {
@@ -42,6 +47,8 @@ impl Partition {
             in_flight: None,
             retry_at: None,
             sequence: Sequence::default(),
+            renumberings: 0,
+            trouble: None,
         }
     }
 
@@ -104,6 +111,27 @@ impl Partition {
         let hole = self.note_abandoned(at, is_final);
         self.advance(at, end);
         self.leave_hole(at, hole);
+    }
+
+    /// The batch's piece was refused for the sake of some of its records: those `named`, counted from
+    /// its start, or else unknown ones. Fails them if they come first, and otherwise sends fewer.
+    pub(super) fn narrow(
+        &mut self,
+        at: usize,
+        named: Option<Range<u32>>,
+        error: Error,
+        books: &mut Books,
+    ) {
+        let batch = &mut self.queue[at];
+        let (first, len) = (batch.left.start, batch.piece().len() as u32);
+        let blamed = named.filter(|named| named.end <= len).unwrap_or(len / 2..len);
+        if blamed != (0..len) {
+            batch.note_split();
+        }
+        match blamed.start {
+            0 => self.fail(at, first + blamed.end, error, true, books),
+            innocent => batch.piece_len = innocent,
+        }
     }
 
     /// As [`fail`](Self::fail), for all that is left of the batch.

@@ -65,7 +65,8 @@ impl Plan {
         settings.linger = settings.linger.min(FOREVER);
         settings.delivery_timeout = settings.delivery_timeout.min(FOREVER);
         let is_idempotent = magic == Magic::V2 && Self::is_idempotent(&settings);
-        let needs_no_order = settings.retries == 0 || settings.acks == Acks::None;
+        // Even without retries, the halves of a refused batch are sent again.
+        let needs_no_order = settings.acks == Acks::None;
         Ok(Self {
             options: BatchOptions::default().magic(magic).codec(settings.codec),
             versions,

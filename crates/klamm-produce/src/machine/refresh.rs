@@ -82,10 +82,7 @@ impl Machine {
             (Some((ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, since)), _)
                 if is_answered && now >= since + CREATION_TIME =>
             {
-                Error::new(
-                    ErrorKind::NotFound,
-                    "it does not exist, and the brokers do not create it",
-                )
+                Error::missing_topic("it does not exist, and the brokers do not create it")
             }
             (None, Some(partition)) if is_answered => Error::new(
                 ErrorKind::NotFound,
@@ -153,7 +150,9 @@ impl Machine {
     fn known_topic(&mut self, name: &str, now: Instant) -> Result<usize, Error> {
         match &self.life {
             Life::Open => {}
-            Life::Draining => return Err(Error::new(ErrorKind::Closed, "the producer is closing")),
+            Life::Draining => {
+                return Err(Error::new(ErrorKind::Closed, "the producer is closing").fatal());
+            }
             Life::Stopped(error) => return Err(error.clone()),
         }
         if let Some(topic) = self.topics.find(name) {
@@ -194,7 +193,7 @@ impl Machine {
             // The first answer about a topic that is being created is always such an error.
             if troubled_since.is_some() && !self.describing.is_young() {
                 let error = Error::refused(code, None);
-                self.report(format_args!("topic {}: {error}", answer.name), now);
+                self.report(error.about(format_args!("topic {}", answer.name)), now);
             }
             return;
         }
@@ -216,9 +215,13 @@ impl Machine {
                 continue;
             }
             if !is_same && answer.id.is_some() {
-                self.topics[key].sequence.distrust();
+                self.topics[key].doubt_leader();
             }
             self.set_leader(key, told.and_then(|it| self.link_of(it.leader?)), epoch);
+            let is_stuck = self.topics[key].leader.is_none() && !self.topics[key].queue.is_empty();
+            if is_stuck && !self.describing.is_young() {
+                self.report_about(key, Error::new(ErrorKind::Network, "it has no leader"), now);
+            }
         }
     }
 
@@ -231,7 +234,7 @@ impl Machine {
         if old == leader {
             return;
         }
-        partition.sequence.distrust();
+        partition.doubt_leader();
         if let Some(old) = old.filter(|_| std::mem::take(&mut partition.is_listed)) {
             self.links[old.0].listed.retain(|listed| *listed != key);
         }

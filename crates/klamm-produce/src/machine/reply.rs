@@ -1,5 +1,6 @@
 //! What a broker's answer, or the lack of one, means for each batch.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use klamm_protocol::produce::{PartitionProduceResponse, ProduceRequest};
@@ -28,8 +29,12 @@ enum Verdict {
     OutOfSequence {
         is_forgotten: bool,
     },
-    /// One of its records may be to blame, or their size together.
-    Culprit(Error),
+    /// Some of its records may be to blame, or their size together. `named` is the first run of
+    /// those that the broker names.
+    Culprit {
+        error: Error,
+        named: Option<Range<u32>>,
+    },
     /// Damaged on the way. Brokers before 2.4 also say this of a record that a topic does not allow.
     Corrupt(Error),
     /// `is_final` is for what the records themselves are to blame for, so that no copy can pass.
@@ -98,6 +103,9 @@ impl Machine {
         let failures = link.failures;
         link.failures = failures.saturating_add(1);
         self.links[id.0].quiet_until = Some(self.delay(self.plan.reconnect_backoff, failures, now));
+        for &key in &self.links[id.0].listed {
+            self.topics[key].trouble = Some(error.clone());
+        }
         self.report_or_stop(&error, now);
         let lost = || Verdict::Retry { error: error.clone(), may_be_written: true };
         while self.end_request(id, lost, now) {}
@@ -121,9 +129,10 @@ impl Machine {
         true
     }
 
-    fn land(&mut self, Flight { key, batch, .. }: Flight, verdict: Verdict, now: Instant) {
+    fn land(&mut self, flight: Flight, verdict: Verdict, now: Instant) {
+        let key = flight.key;
         let (partition, books) = (&mut self.topics[key], &mut self.books);
-        let Some(at) = partition.position(batch) else { return };
+        let Some(at) = partition.position(flight.batch) else { return };
         partition.land(at);
         if !matches!(verdict, Verdict::Written(_)) {
             partition.sequence.distrust();
@@ -132,28 +141,24 @@ impl Machine {
         match verdict {
             Verdict::Written(stored) => {
                 partition.succeed(at, stored, books, now);
-                if self.trouble.take().is_some() && self.log.resolve() {
+                self.trouble = None;
+                if partition.trouble.take().is_some() && self.log.resolve() {
                     tracing::info!("{partition} takes records again");
                 }
             }
             Verdict::Retry { error, may_be_written } => {
                 partition.queue[at].is_in_doubt |= may_be_written;
-                self.retry(key, at, error, now);
+                self.retry(flight, at, error, now);
             }
             Verdict::OutOfSequence { is_forgotten } => {
                 partition.note_out_of_sequence(at, is_forgotten)
             }
             Verdict::Corrupt(error) if partition.queue[at].corruptions < CORRUPT_RETRIES => {
                 partition.queue[at].corruptions += 1;
-                self.retry(key, at, error, now);
+                self.retry(flight, at, error, now);
             }
-            Verdict::Culprit(_) | Verdict::Corrupt(_) if piece.len() > 1 => {
-                partition.queue[at].piece_len = piece.len() as u32 / 2;
-                partition.queue[at].note_split();
-            }
-            Verdict::Culprit(error) | Verdict::Corrupt(error) => {
-                partition.fail(at, piece.end, error, true, books)
-            }
+            Verdict::Corrupt(error) => partition.narrow(at, None, error, books),
+            Verdict::Culprit { error, named } => partition.narrow(at, named, error, books),
             Verdict::Refused { error, may_be_written, is_final } => {
                 partition.queue[at].is_in_doubt |= may_be_written;
                 partition.fail(at, piece.end, error, is_final, books);
@@ -163,17 +168,26 @@ impl Machine {
         self.review(key, now);
     }
 
-    fn retry(&mut self, key: Key, at: usize, error: Error, now: Instant) {
+    fn retry(
+        &mut self,
+        Flight { key, leader_epoch, .. }: Flight,
+        at: usize,
+        error: Error,
+        now: Instant,
+    ) {
         let partition = &mut self.topics[key];
+        partition.doubt_leader();
         let failures = partition.queue[at].failures;
         partition.queue[at].failures = failures.saturating_add(1);
         if failures >= self.plan.settings.retries && self.plan.settings.retries < u32::MAX {
             partition.abandon(at, error, &mut self.books);
         } else if error.code().is_some() || error.kind() == ErrorKind::Protocol {
-            let error = error.about(partition);
-            self.report(format_args!("{error}"), now);
+            self.report_about(key, error, now);
         }
-        self.topics[key].retry_at = Some(self.delay(self.plan.retry_backoff, failures, now));
+        // A leader that has been elected since has given no cause to wait.
+        if self.topics[key].leader_epoch <= leader_epoch {
+            self.topics[key].retry_at = Some(self.delay(self.plan.retry_backoff, failures, now));
+        }
         self.want_metadata(key.topic);
     }
 }
@@ -205,7 +219,9 @@ fn judge(answer: &PartitionProduceResponse<'_>, is_idempotent: bool) -> Verdict 
         ErrorCode::MESSAGE_TOO_LARGE
         | ErrorCode::RECORD_LIST_TOO_LARGE
         | ErrorCode::INVALID_TIMESTAMP
-        | ErrorCode::INVALID_RECORD => Verdict::Culprit(error()),
+        | ErrorCode::INVALID_RECORD => {
+            Verdict::Culprit { error: error(), named: named_run(answer) }
+        }
         ErrorCode::CORRUPT_MESSAGE => Verdict::Corrupt(error()),
         ErrorCode::CLUSTER_AUTHORIZATION_FAILED
         | ErrorCode::UNSUPPORTED_VERSION
@@ -225,4 +241,11 @@ fn judge(answer: &PartitionProduceResponse<'_>, is_idempotent: bool) -> Verdict 
         }
         _ => Verdict::Refused { error: error(), may_be_written: true, is_final: false },
     }
+}
+
+fn named_run(answer: &PartitionProduceResponse<'_>) -> Option<Range<u32>> {
+    let mut named = answer.record_errors.iter().map_while(|it| u32::try_from(it.batch_index).ok());
+    let start = named.next()?;
+    let more = named.zip(start + 1..).take_while(|(named, next)| named == next).count();
+    Some(start..start + 1 + more as u32)
 }

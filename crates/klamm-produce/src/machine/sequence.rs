@@ -162,13 +162,26 @@ impl Partition {
         }
     }
 
+    /// A broker that has lost track of the producer takes any sequence, so what it takes says nothing
+    /// of the batches that were refuted before. They are asked about again.
+    pub(super) fn doubt_leader(&mut self) {
+        self.sequence.distrust();
+        for numbering in self.queue.iter_mut().filter_map(|it| it.numbering.as_mut()) {
+            numbering.is_refuted = false;
+        }
+    }
+
     /// Settles the refuted batches before one that is in the log, and returns that one's new place.
     ///
     /// A broker that has restarted remembers only the last batch, and refutes those before it. Had
     /// they not been written, it would not have taken the last.
     pub(super) fn note_written(&mut self, mut at: usize, books: &mut Books, now: Instant) -> usize {
-        self.sequence.known_at = Some(now);
-        while at > 0 && self.queue[0].is_refuted() && self.queue[0].is_in_doubt {
+        (self.sequence.known_at, self.renumberings) = (Some(now), 0);
+        let is_implied = |batch: &Batch| {
+            let may_follow = |it: Numbering| it.is_refuted && it.follows != Hole::Final;
+            batch.is_in_doubt && batch.numbering.is_some_and(may_follow)
+        };
+        while at > 0 && is_implied(&self.queue[0]) {
             let Some(mut batch) = self.queue.pop_front() else { break };
             let end = batch.left.end;
             books.settle(&mut batch, end, Ok(Stored::default()));
@@ -199,14 +212,14 @@ impl Partition {
     }
 
     /// Once the broker has refuted every numbered batch, none is in its log: it would have
-    /// recognised the last one that is. They go again under a new epoch.
-    pub(super) fn renumber_if_refuted(&mut self, books: &mut Books) {
-        let Some(first) = self.queue.front().and_then(|batch| batch.numbering) else { return };
+    /// recognised the last one that is. They go again under a new epoch. Returns whether they do.
+    pub(super) fn renumber_if_refuted(&mut self, books: &mut Books) -> bool {
+        let Some(first) = self.queue.front().and_then(|it| it.numbering) else { return false };
         let count = self.queue.iter().take_while(|batch| batch.numbering.is_some()).count();
         if !self.queue.range(..count).all(Batch::is_refuted) {
-            return;
+            return false;
         }
-        if first.follows == Hole::None && !first.is_ambiguous {
+        if first.follows == Hole::None && !first.is_ambiguous && self.renumberings == 0 {
             let why =
                 "the leader lacks records that were acknowledged, as after an unclean election";
             books.report_gap(Error::new(ErrorKind::DataLoss, why).about(&*self));
@@ -227,6 +240,8 @@ impl Partition {
             }
         }
         self.sequence.is_broken = true;
+        self.renumberings = self.renumberings.saturating_add(1);
+        true
     }
 
     /// A batch that is or may be in the log has left the queue, so a refutation of those before it

@@ -93,6 +93,10 @@ impl Topics {
         &mut self.list
     }
 
+    pub(super) fn partitions(&self) -> impl Iterator<Item = &Partition> {
+        self.list.iter().flat_map(|topic| &topic.partitions)
+    }
+
     /// The first partition at or after `key`.
     pub(super) fn seek(&self, key: Key) -> Option<Key> {
         let mut partition = key.partition;

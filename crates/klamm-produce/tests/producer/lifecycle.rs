@@ -59,7 +59,7 @@ async fn a_flush_waits_only_for_what_came_before_it() {
 async fn a_flush_reports_each_failure_once_to_each_handle() {
     let rig = Rig::new(|_| {}).await;
     let clone = rig.producer.clone();
-    rig.on_produce().error(ErrorCode::INVALID_RECORD);
+    rig.on_produce().error(ErrorCode::TOPIC_AUTHORIZATION_FAILED);
     drop(rig.send_all(&["a", "b"]).await);
     for producer in [&rig.producer, &clone] {
         assert_eq!(undelivered(producer.flush(PATIENCE).await), (2, 0));
@@ -67,6 +67,15 @@ async fn a_flush_reports_each_failure_once_to_each_handle() {
     }
     let stats = rig.producer.stats();
     assert_eq!((stats.sent, stats.delivered, stats.failed), (2, 0, 2));
+}
+
+#[tokio::test]
+async fn a_new_clone_reports_only_what_no_flush_has() {
+    let rig = Rig::new(|_| {}).await;
+    rig.on_produce().error(ErrorCode::INVALID_RECORD);
+    rig.deliver("a").await.unwrap_err();
+    assert_eq!(undelivered(rig.producer.clone().flush(PATIENCE).await), (1, 0));
+    rig.producer.clone().flush(PATIENCE).await.unwrap();
 }
 
 #[tokio::test]

@@ -1,11 +1,12 @@
 //! A full buffer, and records that could never fit.
 
 use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 
 use klamm_produce::{ErrorKind, ProducerRecord, Settings};
 use klamm_testkit::{ApiKey, Cluster};
 
-use crate::rig::{BRIEF, FOR_EVER, Rig, TOPIC, is_pending, numbered, offset, soon};
+use crate::rig::{BRIEF, FOR_EVER, Rig, TOPIC, is_pending, numbered, offset, outcomes, soon};
 
 const MEMORY: usize = 16 << 10;
 /// Two of these fill the memory.
@@ -88,4 +89,32 @@ async fn requests_and_records_are_held_to_the_request_size() {
     assert_eq!(rig.brokers.request_count(ApiKey::PRODUCE), 3);
     let error = rig.producer.send(ProducerRecord::to(TOPIC).value(&[0; 1000])).await.unwrap_err();
     assert!(error.to_string().contains("max.request.size"), "{error}");
+}
+
+#[tokio::test]
+async fn a_record_of_nearly_the_whole_buffer_waits_until_it_is_alone() {
+    let (memory, large) = (100_000, "x".repeat(99_000));
+    let rig = Rig::new(|settings| settings.memory_bytes = memory).await;
+    let values = ["x".repeat(40_000), large.clone(), "x".repeat(40_000), large];
+    assert_eq!(outcomes(rig.send_all(&values).await).await, [Ok(0), Ok(1), Ok(2), Ok(3)]);
+    assert!(rig.producer.stats().memory.peak <= memory);
+}
+
+#[test]
+fn a_sender_in_the_queue_for_memory_learns_that_the_runtime_has_ended() {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let (rig, half) = (runtime.block_on(Rig::new(small)), "x".repeat(HALF));
+    let _hold = rig.on_produce().hold();
+    drop(runtime.block_on(rig.send_all(&[&half, &half])));
+    let send = || rig.producer.send(ProducerRecord::to(TOPIC).value(&half));
+    let (mut first, mut second) = (pin!(send()), pin!(send()));
+    let mut cx = Context::from_waker(Waker::noop());
+    assert!(
+        first.as_mut().poll(&mut cx).is_pending() && second.as_mut().poll(&mut cx).is_pending()
+    );
+    drop(runtime);
+    for sender in [second, first] {
+        let kind = sender.poll(&mut cx).map(|sent| sent.unwrap_err().kind());
+        assert_eq!(kind, Poll::Ready(ErrorKind::Closed));
+    }
 }

@@ -93,8 +93,21 @@ async fn a_topic_that_is_not_created_fails_by_name() {
         }
     })
     .await;
-    assert_eq!(error.kind(), ErrorKind::NotFound);
+    assert_eq!(error.code(), Some(ErrorCode::UNKNOWN_TOPIC_OR_PARTITION));
     assert!(error.to_string().starts_with("topic missing: "), "{error}");
+
+    tokio::time::pause();
+    tokio::time::advance(std::time::Duration::from_secs(30)).await;
+    tokio::time::resume();
+    let given_up = soon(async {
+        loop {
+            let error = rig.producer.partition_count("missing").await.unwrap_err();
+            if error.to_string().contains("do not create it") {
+                break error;
+            }
+        }
+    });
+    assert_eq!(given_up.await.code(), error.code());
 }
 
 #[tokio::test]
@@ -104,7 +117,7 @@ async fn a_topic_that_can_never_be_written_fails_without_the_wait() {
     let rig = Rig::on(builder, 1, |settings| settings.max_block = FOR_EVER).await;
     let send = async |topic| soon(rig.producer.send(ProducerRecord::to(topic))).await.unwrap_err();
     assert_eq!(send("no spaces").await.code(), Some(ErrorCode::INVALID_TOPIC_EXCEPTION));
-    assert_eq!(send("").await.kind(), ErrorKind::NotFound);
+    assert_eq!(send("").await.kind(), ErrorKind::Settings);
     rig.brokers.on_next(ApiKey::METADATA).error(ErrorCode::TOPIC_AUTHORIZATION_FAILED);
     assert_eq!(send(TOPIC).await.kind(), ErrorKind::Authorization);
     assert_eq!(rig.offset("allowed now").await, 0);

@@ -3,7 +3,7 @@
 use klamm_produce::{ErrorCode, ErrorKind, ProducerRecord};
 use klamm_testkit::ApiKey;
 
-use crate::rig::{FOR_EVER, PATIENCE, Rig, TOPIC, numbered, outcomes, soon};
+use crate::rig::{BRIEF, FOR_EVER, PATIENCE, Rig, TOPIC, connect, numbered, outcomes, soon};
 
 #[tokio::test]
 async fn a_retriable_error_repeats_the_batch_unchanged() {
@@ -122,6 +122,7 @@ async fn a_refusal_fails_its_batch_and_those_behind_it_get_a_new_epoch() {
         assert_eq!(outcomes(rig.send_all(&["b", "c"]).await).await, [Ok(1), Ok(2)]);
         let error = refused.await.unwrap_err();
         assert_eq!((error.kind(), error.code(), error.may_be_written()), (kind, Some(code), false));
+        assert!(!error.is_fatal());
         assert_eq!(rig.attempts()[1..], [(0, 1), (0, 2), (0, 3), (1, 0), (1, 1)], "{code}");
     }
 }
@@ -160,7 +161,45 @@ async fn a_fatal_error_ends_the_producer() {
             assert_eq!((error.code(), error.may_be_written()), (Some(code), false));
         }
         let later = rig.producer.send(ProducerRecord::to(TOPIC)).await;
-        assert_eq!(later.unwrap_err().code(), Some(code));
+        assert_eq!(later.map_err(|it| (it.code(), it.is_fatal())).unwrap_err(), (Some(code), true));
         rig.brokers.until_open_connections(0).await;
     }
+}
+
+#[tokio::test]
+async fn records_that_the_broker_names_fail_together() {
+    let rig = Rig::new(|settings| settings.linger = FOR_EVER).await;
+    rig.brokers.set_topic_config(TOPIC, "cleanup.policy", "compact");
+    let (has_key, mut deliveries) = (|number| (40..50).contains(&number), Vec::new());
+    for number in 0..100 {
+        let record = ProducerRecord::to(TOPIC).nullable_key(has_key(number).then_some(b"k"));
+        deliveries.push(soon(rig.producer.send(record)).await.unwrap());
+    }
+    rig.producer.flush(PATIENCE).await.unwrap_err();
+    let expected = (0..100).map(|n| if has_key(n) { Ok(n - 40) } else { Err(ErrorKind::Refused) });
+    assert_eq!(outcomes(deliveries).await, Vec::from_iter(expected));
+    // The first forty, the rest, the ten, and the last fifty as the pieces grow again.
+    assert!(rig.brokers.request_count(ApiKey::PRODUCE) <= 8);
+}
+
+#[tokio::test]
+async fn without_retries_the_halves_of_a_batch_are_not_overtaken() {
+    let rig = Rig::new(|it| (it.retries, it.batch_bytes) = (0, 600)).await;
+    rig.brokers.set_topic_config(TOPIC, "max.message.bytes", 400);
+    let values = numbered(5);
+    assert_eq!(outcomes(rig.send_all(&values).await).await, Vec::from_iter((0..5).map(Ok)));
+}
+
+#[tokio::test]
+async fn a_leader_that_takes_no_sequence_is_not_asked_without_pause() {
+    let brokers = klamm_testkit::Cluster::start().unwrap();
+    brokers.create_topic(TOPIC, 1);
+    let slow = klamm_cluster::Backoff::new(FOR_EVER, FOR_EVER);
+    let producer = connect(&brokers, |it| it.retry_backoff = slow, |_| {}).await.unwrap();
+    let rig = Rig { producer, brokers };
+    rig.on_produce().times(99).error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+    drop(rig.send("a").await);
+    rig.brokers.until_requests(ApiKey::PRODUCE, 2).await;
+    rig.producer.flush(BRIEF * 5).await.unwrap_err();
+    assert_eq!(rig.attempts(), [(0, 0), (1, 0)]);
 }

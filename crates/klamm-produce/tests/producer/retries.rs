@@ -175,3 +175,39 @@ async fn a_producer_id_is_asked_for_until_it_is_given_or_denied() {
     let denied = soon(async { producer.send(ProducerRecord::to(TOPIC)).await?.await }).await;
     assert_eq!(denied.unwrap_err().kind(), ErrorKind::Authorization);
 }
+
+#[tokio::test]
+async fn a_batch_that_a_forgetful_leader_takes_vouches_for_no_earlier_one() {
+    let rig = Rig::new(|settings| settings.batch_bytes = 1).await;
+    rig.offset("first").await;
+    // "a" and "b" end in doubt, and "a" is refuted. While "b" is retried, the log starts anew.
+    rig.on_produce().times(2).error(ErrorCode::REQUEST_TIMED_OUT);
+    rig.on_produce().error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+    rig.on_produce().error(ErrorCode::NOT_ENOUGH_REPLICAS);
+    let hold = rig.brokers.on_next(ApiKey::PRODUCE).hold();
+    rig.brokers.recreate_topic(TOPIC);
+    let deliveries = rig.send_all(&["a", "b"]).await;
+    hold.until_held().await;
+    hold.release();
+    assert_eq!(outcomes(deliveries).await, [Ok(0), Ok(1)]);
+    assert_eq!(rig.log(0), ["a", "b"]);
+}
+
+#[tokio::test]
+async fn a_timeout_names_its_own_partitions_fault() {
+    let rig = Rig::on(Cluster::builder().brokers(2), 2, |_| {}).await;
+    rig.on_produce().times(u64::MAX).broker(1).error(ErrorCode::NOT_ENOUGH_REPLICAS);
+    let stuck = rig.send_to(0, "stuck").await;
+    rig.brokers.until_requests(ApiKey::PRODUCE, 2).await;
+    offset(rig.send_to(1, "fine").await).await;
+    let error = rig.producer.flush(Duration::ZERO).await.unwrap_err().to_string();
+    assert!(error.contains("t-0: the broker answered NOT_ENOUGH_REPLICAS"), "{error}");
+
+    rig.brokers.stop_broker(1);
+    let is_told = async || {
+        let error = rig.producer.flush(BRIEF).await.unwrap_err().to_string();
+        error.contains("t-0: it has no leader")
+    };
+    soon(async { while !is_told().await {} }).await;
+    assert_eq!(stuck.try_result(), None);
+}

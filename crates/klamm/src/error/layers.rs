@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Details, Error, ErrorKind};
+use crate::ErrorCode;
 
 impl From<klamm_cluster::Error> for Error {
     fn from(error: klamm_cluster::Error) -> Self {
@@ -83,7 +84,11 @@ impl From<klamm_produce::Error> for Error {
         };
         let (code, may_be_written, undelivered) =
             (error.code(), error.may_be_written(), error.undelivered());
-        Self(Arc::new(Details { code, may_be_written, undelivered, ..Details::new(kind, error) }))
+        let is_fatal = error.is_fatal();
+        let mut details = Details::new(kind, error);
+        // The producer has retried that one, and brokers before 2.4 say it of any invalid record.
+        details.is_retriable &= !is_fatal && code != Some(ErrorCode::CORRUPT_MESSAGE);
+        Self(Arc::new(Details { code, may_be_written, is_fatal, undelivered, ..details }))
     }
 }
 

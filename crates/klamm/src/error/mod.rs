@@ -20,6 +20,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     is_retriable: bool,
+    is_fatal: bool,
     partition: Option<TopicPartition>,
     offset: Option<Offset>,
     skip_to: Option<Offset>,
@@ -106,6 +107,11 @@ impl Error {
         self.0.is_retriable
     }
 
+    /// Whether the client has stopped for good, so that only a new one can go on.
+    pub fn is_fatal(&self) -> bool {
+        self.0.is_fatal
+    }
+
     /// The one partition that the error concerns, or `None` if it concerns the whole consumer or
     /// comes from a producer.
     pub fn partition(&self) -> Option<&TopicPartition> {
@@ -159,6 +165,7 @@ impl Details {
             kind,
             message: message.to_string(),
             is_retriable,
+            is_fatal: matches!(kind, ErrorKind::Closed | ErrorKind::Fenced),
             code,
             partition: None,
             offset: None,

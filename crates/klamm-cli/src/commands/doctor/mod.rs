@@ -19,9 +19,11 @@ use crate::exit::Usage;
 use crate::output::{self, printable_json};
 
 const EXAMPLES: &str = "Examples:
-  klamm doctor                                         this host and its brokers
-  klamm doctor -b localhost:9092                       the cluster and its groups too
-  klamm doctor -X linger.ms=0 --profile throughput --json";
+  klamm doctor
+  klamm doctor -b localhost:9092
+  klamm doctor -X linger.ms=0 --profile throughput --json
+
+It checks this host and its brokers, and with -b the cluster and its groups too.";
 
 #[derive(Debug, clap::Args)]
 #[command(args_override_self = true, after_help = EXAMPLES)]

@@ -19,7 +19,8 @@ Examples:
   klamm produce -b localhost:9092 --jsonl dump.jsonl";
 
 /// Once the cluster has answered, faults are retried for as long as it takes.
-const DEFAULTS: &[(&str, &str)] = &[("delivery.timeout.ms", "0"), ("max.block.ms", "18446744073709551615")];
+const DEFAULTS: &[(&str, &str)] =
+    &[("delivery.timeout.ms", "0"), ("max.block.ms", "18446744073709551615")];
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]

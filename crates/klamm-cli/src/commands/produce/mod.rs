@@ -26,15 +26,19 @@ use self::lines::Lines;
 use self::plain::Plain;
 use self::source::Source;
 use self::tally::Tally;
+use crate::args::dump;
 use crate::output::{self, Output};
 use crate::{exit, interrupt, log};
 
 /// How long after Ctrl-C the brokers have to take what was read.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) async fn run(args: Args) -> Result<()> {
+pub(super) async fn run(mut args: Args) -> Result<()> {
     if let Some(listing) = args.client.listing() {
         return Ok(output::print(listing)?);
+    }
+    if args.client.take_dump() {
+        return Ok(output::print(dump(&args.builder()?.effective()))?);
     }
     let (builder, sources) = (args.builder()?, args.sources()?);
     let size = builder.effective().get("max.request.size").and_then(|size| size.parse().ok());

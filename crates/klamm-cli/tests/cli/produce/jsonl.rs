@@ -7,7 +7,7 @@ use crate::{consume, sorted_lines};
 const DUMP: &str = r#"{"topic":"t","partition":0,"offset":0,"timestamp":1700000000000,"timestamp_type":"create","key":null,"value":"aGk=","headers":[["trace","AQ=="],["trace",null],["\"zoë\"\n",""]]}
 {"topic":"t","partition":0,"offset":1,"timestamp":0,"timestamp_type":"create","key":"","value":null,"headers":[]}
 {"topic":"t","partition":2,"offset":0,"timestamp":5,"timestamp_type":"create","key":"//4A","value":"","headers":[[{"base64":"/w=="},"Cg=="],["",null]]}
-{"topic":"t","partition":1,"offset":0,"timestamp":-1,"timestamp_type":"none","key":null,"value":null,"headers":[]}
+{"topic":"t","partition":1,"offset":0,"timestamp":-1,"timestamp_type":"create","key":null,"value":null,"headers":[]}
 "#;
 
 #[test]
@@ -17,6 +17,8 @@ fn a_dump_is_restored_however_it_was_saved() {
         DUMP.to_owned(),
         DUMP.trim_end().to_owned(),
         DUMP.replace('\n', "\r\n"),
+        // As from magic 0. A batch always has a type, and keeps only the -1.
+        DUMP.replace(r#"-1,"timestamp_type":"create""#, r#"-1,"timestamp_type":"none""#),
         DUMP.lines().map(marked).collect(),
         format!("\u{feff}\r\n{}", DUMP.replace('\n', " \n\n \t\r\n")),
         DUMP.replace('/', r"\/").replace('ë', r"\u00eb").replace("\":", "\": "),

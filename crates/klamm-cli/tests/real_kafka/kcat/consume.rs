@@ -75,7 +75,11 @@ fn ranges_and_getopts_habits_pick_the_same_records() {
     }
     for flags in ["-o end", "-o 9999", "-o s@9000000000000", "-f ''"] {
         let line = format!("-Ce -t {TOPIC} {QUICK} {flags}");
-        assert_eq!([Program::Kcat.stdout(&line), Program::Klamm.stdout(&line)], [b"", b""], "{line}");
+        assert_eq!(
+            [Program::Kcat.stdout(&line), Program::Klamm.stdout(&line)],
+            [b"", b""],
+            "{line}"
+        );
     }
 }
 
