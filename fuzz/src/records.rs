@@ -5,8 +5,8 @@ use std::task::{Context, Poll, Waker};
 
 use klamm_chunk::{Decoder, Memory, RecordSet, TopicPartition};
 use klamm_records::{
-    Batch, BatchBuilder, BatchOptions, Batches, CommittedFilter, Compressor, Error, Inflater,
-    Magic, Offset, OwnedRecord, ProducerId,
+    Batch, BatchBuilder, BatchOptions, Batches, Codec, CommittedFilter, Compressor, Error,
+    Inflater, Magic, Offset, OwnedRecord, ProducerId, table,
 };
 
 const LIMIT: usize = 1 << 20;
@@ -41,7 +41,19 @@ pub fn run(data: &[u8]) {
 }
 
 fn read(batch: &Batch<'_>, inflater: &mut Inflater) -> Result<Vec<OwnedRecord>, Error> {
-    batch.records(inflater)?.map(|record| Ok(record?.into_owned())).collect()
+    let records = batch.records(inflater)?.map(|record| Ok(record?.into_owned())).collect();
+    if batch.codec() == Codec::None {
+        assert_eq!(tabulated(batch), records);
+    }
+    records
+}
+
+/// The table has a parser of its own, which must agree with the reader, in its errors too.
+fn tabulated(batch: &Batch<'_>) -> Result<Vec<OwnedRecord>, Error> {
+    let (data, records) = (batch.as_bytes(), batch.records_in(batch.payload())?);
+    let mut rows = vec![[0; table::ROW_LEN]; records.remaining()];
+    records.tabulate(data, &mut rows)?;
+    Ok(rows.iter().rev().map(|row| table::record(row, data).into_owned()).collect())
 }
 
 fn round_trip(batch: &Batch<'_>, records: &[OwnedRecord]) {

@@ -5,9 +5,9 @@ use std::iter::FusedIterator;
 
 use klamm_pool::Lease;
 use klamm_records::Record;
+use klamm_records::table::{self, ROW_LEN, Row};
 use klamm_wire::{BrokerId, Offset, PartitionId};
 
-use crate::slot::{self, Slot};
 use crate::{Position, TopicPartition};
 
 /// One or more records of one partition, in order, already checked and inflated.
@@ -22,7 +22,7 @@ pub struct Chunk {
     pub(crate) position: Position,
     pub(crate) broker: Option<BrokerId>,
     pub(crate) data: Lease,
-    /// A slot for each record, the first record's last.
+    /// A row for each record, the first record's last.
     pub(crate) table: Lease,
 }
 
@@ -59,9 +59,9 @@ impl Chunk {
     /// The part of [`position`](Self::position) up to and including the record at `offset`, and
     /// any holes and markers that follow it.
     pub fn position_through(&self, offset: Offset) -> Position {
-        let slots = self.table.as_chunks().0;
-        let later = slots.partition_point(|slot| slot::offset(slot) > offset);
-        let end = slots[..later].last().map_or(self.position.end, slot::offset);
+        let rows = self.table.as_chunks().0;
+        let later = rows.partition_point(|row| table::offset(row) > offset);
+        let end = rows[..later].last().map_or(self.position.end, table::offset);
         Position { end, ..self.position }
     }
 
@@ -69,13 +69,13 @@ impl Chunk {
     #[inline]
     #[allow(clippy::len_without_is_empty, reason = "a chunk is never empty")]
     pub fn len(&self) -> usize {
-        self.table.len() / slot::LEN
+        self.table.len() / ROW_LEN
     }
 
     /// Iterates over the records.
     #[inline]
     pub fn iter(&self) -> Iter<'_> {
-        Iter { data: &self.data, slots: self.table.as_chunks().0.iter() }
+        Iter { data: &self.data, rows: self.table.as_chunks().0.iter() }
     }
 }
 
@@ -103,7 +103,7 @@ impl fmt::Debug for Chunk {
 #[derive(Clone)]
 pub struct Iter<'a> {
     data: &'a [u8],
-    slots: std::slice::Iter<'a, Slot>,
+    rows: std::slice::Iter<'a, Row>,
 }
 
 impl<'a> Iterator for Iter<'a> {
@@ -111,12 +111,12 @@ impl<'a> Iterator for Iter<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Record<'a>> {
-        Some(slot::read(self.slots.next_back()?, self.data))
+        Some(table::record(self.rows.next_back()?, self.data))
     }
 
     #[inline]
     fn nth(&mut self, n: usize) -> Option<Record<'a>> {
-        Some(slot::read(self.slots.nth_back(n)?, self.data))
+        Some(table::record(self.rows.nth_back(n)?, self.data))
     }
 
     #[inline]
@@ -126,14 +126,14 @@ impl<'a> Iterator for Iter<'a> {
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.slots.size_hint()
+        self.rows.size_hint()
     }
 }
 
 impl<'a> DoubleEndedIterator for Iter<'a> {
     #[inline]
     fn next_back(&mut self) -> Option<Record<'a>> {
-        Some(slot::read(self.slots.next()?, self.data))
+        Some(table::record(self.rows.next()?, self.data))
     }
 }
 

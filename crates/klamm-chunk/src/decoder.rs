@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Poll, ready};
 
 use klamm_pool::{ObjectPool, Pooled, Recycle};
+use klamm_records::table::ROW_LEN;
 use klamm_records::{Batch, Codec, Decompressor, Inflater, RawBatch};
 use klamm_wire::{LeaderEpoch, Offset, ProducerId};
 
 use crate::page::{Bounds, Page, Refusal};
 use crate::set::Filter;
-use crate::{Chunk, Error, ErrorKind, Memory, Position, RecordSet, slot};
+use crate::{Chunk, Error, ErrorKind, Memory, Position, RecordSet};
 
 /// A chunk takes whole batches up to about this size, so that it is still in the L2 cache when the
 /// application reads it.
@@ -280,6 +281,6 @@ impl Decoder {
     #[inline]
     fn estimate(&self, compressed_bytes: usize) -> usize {
         let likely = compressed_bytes.saturating_mul(self.expansion.load(Ordering::Relaxed)) / 16;
-        likely + likely / 4 + slot::LEN
+        likely + likely / 4 + ROW_LEN
     }
 }

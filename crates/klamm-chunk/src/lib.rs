@@ -8,7 +8,6 @@ mod page;
 mod position;
 mod progress;
 mod set;
-mod slot;
 
 pub use chunk::{Chunk, Iter};
 pub use decoder::Decoder;

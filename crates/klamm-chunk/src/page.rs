@@ -6,16 +6,16 @@
 use std::ops::{Range, RangeInclusive};
 
 use klamm_pool::{Buffer, BufferPool, Lease};
+use klamm_records::table::{self, ROW_LEN, Row};
 use klamm_records::{Batch, Decompressor, Records};
 use klamm_wire::Offset;
 
 use crate::ErrorKind;
-use crate::slot::{self, Slot};
 
 pub(crate) struct Page {
     buffer: Buffer,
     inflated: usize,
-    slots: usize,
+    rows: usize,
 }
 
 /// Which of a batch's records are wanted, and how large it may be.
@@ -44,15 +44,15 @@ const MIN_TABLE_CAP: usize = 128 << 20;
 
 impl Page {
     pub(crate) fn new(buffer: Buffer) -> Self {
-        Self { buffer, inflated: 0, slots: 0 }
+        Self { buffer, inflated: 0, rows: 0 }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.slots == 0
+        self.rows == 0
     }
 
     pub(crate) fn used(&self) -> usize {
-        self.inflated + self.slots * slot::LEN
+        self.inflated + self.rows * ROW_LEN
     }
 
     pub(crate) fn room(&self) -> usize {
@@ -71,7 +71,7 @@ impl Page {
         let table_len = table_len(&records, bounds)?;
         let table_at = room.checked_sub(table_len).ok_or(Refusal::NoRoom(table_len))?;
         let table = &mut self.buffer.spare_mut()[table_at..room];
-        self.slots += index(batch, records, data, table, bounds)?;
+        self.rows += index(batch, records, data, table, bounds)?;
         Ok(())
     }
 
@@ -97,7 +97,7 @@ impl Page {
         let table_at = free.len().checked_sub(table_len).ok_or(Refusal::NoRoom(len + table_len))?;
         let added = index(batch, records, data, &mut free[table_at..], bounds)?;
         if added > 0 {
-            self.slots += added;
+            self.rows += added;
             self.inflated += len;
         }
         Ok(())
@@ -109,7 +109,7 @@ impl Page {
         let Some(mut new) = smaller.filter(|new| new.capacity() < self.buffer.capacity()) else {
             return;
         };
-        let (from, to, table) = (self.buffer.spare_mut(), new.spare_mut(), self.slots * slot::LEN);
+        let (from, to, table) = (self.buffer.spare_mut(), new.spare_mut(), self.rows * ROW_LEN);
         let (old_table, new_table) = (from.len() - table, to.len() - table);
         to[..self.inflated].copy_from_slice(&from[..self.inflated]);
         to[new_table..].copy_from_slice(&from[old_table..]);
@@ -122,15 +122,15 @@ impl Page {
         self.buffer.advance(capacity);
         let page = self.buffer.freeze();
         let inflated = (self.inflated > 0).then(|| page.slice(..self.inflated));
-        (inflated, page.slice(capacity - self.slots * slot::LEN..))
+        (inflated, page.slice(capacity - self.rows * ROW_LEN..))
     }
 }
 
 #[inline]
 fn table_len(records: &Records<'_>, bounds: &Bounds) -> Result<usize, ErrorKind> {
     let cap = bounds.max_inflated.max(MIN_TABLE_CAP);
-    let len = records.remaining().saturating_mul(slot::LEN);
-    if len <= cap { Ok(len) } else { Err(ErrorKind::TooManyRecords(cap / slot::LEN)) }
+    let len = records.remaining().saturating_mul(ROW_LEN);
+    if len <= cap { Ok(len) } else { Err(ErrorKind::TooManyRecords(cap / ROW_LEN)) }
 }
 
 /// Checks every record and fills `table` from its end. Returns how many are wanted.
@@ -142,18 +142,10 @@ fn index(
     table: &mut [u8],
     bounds: &Bounds,
 ) -> Result<usize, ErrorKind> {
-    let table: &mut [Slot] = table.as_chunks_mut().0;
-    let mut slots = table.iter_mut();
-    records.visit(
-        #[inline(always)]
-        |record| {
-            if let Some(slot) = slots.next_back() {
-                slot::write(slot, record, data);
-            }
-        },
-    )?;
+    let table: &mut [Row] = table.as_chunks_mut().0;
+    records.tabulate(data, table)?;
     let (Some(first), Some(last)) = (table.last(), table.first()) else { return Ok(0) };
-    let (first, last) = (slot::offset(first), slot::offset(last));
+    let (first, last) = (table::offset(first), table::offset(last));
     if bounds.starts.as_ref().is_some_and(|starts| !starts.contains(&first))
         || last > batch.last_offset()
     {
@@ -165,11 +157,11 @@ fn index(
     Ok(keep(table, &bounds.wanted))
 }
 
-/// Moves the wanted slots to the end of `table`, and counts them.
+/// Moves the wanted rows to the end of `table`, and counts them.
 #[cold]
-fn keep(table: &mut [Slot], wanted: &Range<Offset>) -> usize {
-    let start = table.partition_point(|slot| slot::offset(slot) >= wanted.end);
-    let end = table.partition_point(|slot| slot::offset(slot) >= wanted.start);
+fn keep(table: &mut [Row], wanted: &Range<Offset>) -> usize {
+    let start = table.partition_point(|row| table::offset(row) >= wanted.end);
+    let end = table.partition_point(|row| table::offset(row) >= wanted.start);
     let kept = end - start;
     table.copy_within(start..end, table.len() - kept);
     kept

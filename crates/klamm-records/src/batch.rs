@@ -29,7 +29,7 @@ impl ControlType {
 }
 
 impl<'a> Batch<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(raw: RawBatch<'a>) -> Result<Self, Error> {
         let codec = Codec::from_id(raw.codec_id())
             .filter(|codec| *codec != Codec::Zstd || raw.magic() == Magic::V2)
@@ -92,7 +92,7 @@ impl<'a> Batch<'a> {
 
     /// Iterates over the records in `plain`: what [`inflate`](Self::inflate) wrote, or the
     /// [`payload`](Self::payload) if there is no codec.
-    #[inline]
+    #[inline(always)]
     pub fn records_in<'b>(&self, plain: &'b [u8]) -> Result<Records<'b>, Error> {
         Records::new(self, plain)
     }

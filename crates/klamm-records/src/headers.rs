@@ -21,16 +21,15 @@ pub struct Header<'a> {
 }
 
 impl<'a> Headers<'a> {
-    /// Headers from what [`as_encoded`](Self::as_encoded) returned. With other bytes, iteration
-    /// ends at the first that is not a header.
+    /// From what `as_encoded` returned. With other bytes, iteration ends at the first bad header.
     #[inline]
-    pub fn from_encoded(bytes: &'a [u8]) -> Self {
+    pub(crate) fn from_encoded(bytes: &'a [u8]) -> Self {
         Self { rest: bytes }
     }
 
     /// The headers not yet returned, as a record stores them after their count.
     #[inline]
-    pub fn as_encoded(&self) -> &'a [u8] {
+    pub(crate) fn as_encoded(&self) -> &'a [u8] {
         self.rest
     }
 

@@ -4,6 +4,8 @@ use klamm_compress::Codec;
 use klamm_wire::{Cursor, ErrorKind as WireError, Offset};
 
 use crate::layout::{self, attribute};
+use crate::table::legacy::Walk;
+use crate::table::{self, Row};
 use crate::{Batch, ErrorKind, Headers, Magic, RawBatch, Record, Timestamp};
 
 /// The compressed record set that is a wrapper's value.
@@ -56,6 +58,29 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn remaining(&self) -> usize {
         self.count - self.index
+    }
+
+    /// Fills `rows` from the end for as long as the messages are usual, and returns how many are left.
+    #[inline]
+    pub(crate) fn tabulate_usual(&mut self, data: &'a [u8], rows: &mut [Row]) -> usize {
+        let at = table::place(self.cursor.rest(), data);
+        let mut walk = Walk {
+            data: &data[..at + self.cursor.rest().len()],
+            at,
+            shift: self.shift,
+            previous_stored: self.previous_stored.unwrap_or(-1),
+            last_stored: self.last_stored,
+            append_time: match self.wrapper_timestamp {
+                Timestamp::Append(millis) => Some(millis),
+                _ => None,
+            },
+        };
+        let left = walk.fill(rows);
+        if left < rows.len() {
+            self.cursor = Cursor::new(&walk.data[walk.at..]);
+            (self.index, self.previous_stored) = (self.count - left, Some(walk.previous_stored));
+        }
+        left
     }
 
     #[inline(always)]

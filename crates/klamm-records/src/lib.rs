@@ -2,6 +2,7 @@
 
 mod batch;
 mod committed;
+mod crc;
 mod encode;
 mod error;
 mod headers;
@@ -10,6 +11,7 @@ mod legacy;
 mod raw;
 mod record;
 mod records;
+pub mod table;
 mod v2;
 
 pub use batch::{Batch, ControlType, Inflater};

@@ -3,7 +3,7 @@
 use klamm_wire::{LeaderEpoch, Offset, ProducerId};
 
 use crate::layout::{self, attribute, batch, message};
-use crate::{Batch, Error, ErrorKind, Magic, Timestamp};
+use crate::{Batch, Error, ErrorKind, Magic, Timestamp, crc};
 
 /// Iterates over the whole entries of a record set: a fetch or produce payload, or a log segment.
 ///
@@ -71,7 +71,7 @@ pub struct Producer {
 
 impl<'a> RawBatch<'a> {
     /// The entry at the start of `input`, or `None` if it is not all there.
-    #[inline]
+    #[inline(always)]
     pub fn parse(input: &'a [u8]) -> Result<Option<Self>, Error> {
         if input.len() < layout::BODY {
             return Ok(None);
@@ -97,10 +97,10 @@ impl<'a> RawBatch<'a> {
     /// Checks the CRC and the header.
     ///
     /// A wrapper's CRC covers every inner byte, so the inner messages' own are not checked.
-    #[inline]
+    #[inline(always)]
     pub fn verify(self) -> Result<Batch<'a>, Error> {
         let (stored, computed) = match self.magic {
-            Magic::V2 => (batch::CRC, crc32c::crc32c(&self.bytes[batch::ATTRIBUTES..])),
+            Magic::V2 => (batch::CRC, crc::crc32c(&self.bytes[batch::ATTRIBUTES..])),
             _ => (message::CRC, crc32fast::hash(&self.bytes[layout::MAGIC..])),
         };
         let stored = u32::from_be_bytes(field(self.bytes, stored));
@@ -111,7 +111,7 @@ impl<'a> RawBatch<'a> {
     }
 
     /// Checks the header but not the CRC. Damage can then give wrong records, though never a panic.
-    #[inline]
+    #[inline(always)]
     pub fn trust(self) -> Result<Batch<'a>, Error> {
         Batch::new(self)
     }

@@ -37,9 +37,8 @@ impl Timestamp {
 }
 
 impl<'a> Record<'a> {
-    /// A record from its parts, for code that keeps its own index of decoded records.
     #[inline]
-    pub fn new(
+    pub(crate) fn new(
         offset: Offset,
         timestamp: Timestamp,
         key: Option<&'a [u8]>,

@@ -2,6 +2,7 @@
 
 use klamm_wire::Offset;
 
+use crate::table::{self, Row};
 use crate::{Batch, Error, ErrorKind, Magic, Record, legacy, v2};
 
 /// Iterates over the records of one entry, checking each. It ends after the first error.
@@ -22,7 +23,7 @@ enum Reader<'a> {
 }
 
 impl<'a> Records<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(batch: &Batch<'_>, plain: &'a [u8]) -> Result<Self, Error> {
         let reader = match batch.magic() {
             Magic::V2 => v2::Reader::new(batch, plain).map(Reader::Batch),
@@ -50,6 +51,26 @@ impl<'a> Records<'a> {
             Reader::Failed => {}
         }
         Ok(())
+    }
+
+    /// Checks every record, and describes each in a row, the first in the last. That lets a table grow
+    /// from the back of a buffer that data fills from the front.
+    ///
+    /// # Panics
+    /// If there are not as many rows as records [remain](Self::remaining). The records must lie in
+    /// the first 4 GiB of `data`, or it may panic too.
+    #[inline(always)]
+    pub fn tabulate(self, data: &'a [u8], rows: &mut [Row]) -> Result<(), Error> {
+        assert_eq!(rows.len(), self.remaining(), "each record needs one row");
+        let done = match self.reader {
+            Reader::Batch(mut reader) => match reader.tabulate_usual(data, rows) {
+                _ if reader.is_at_end() => Ok(()),
+                left => tabulate_unusual(reader, data, &mut rows[..left]),
+            },
+            Reader::Messages(reader) => tabulate_messages(reader, data, rows),
+            Reader::Failed => Ok(()),
+        };
+        done.map_err(|kind| Error::new(self.entry, kind))
     }
 
     /// How many records are left, if none is bad. The bytes present could hold that many.
@@ -81,4 +102,32 @@ impl<'a> Iterator for Records<'a> {
         };
         read.map_err(|kind| self.fail(kind)).transpose()
     }
+}
+
+#[inline(never)]
+fn tabulate_unusual<'a>(
+    mut reader: v2::Reader<'a>,
+    data: &'a [u8],
+    rows: &mut [Row],
+) -> Result<(), ErrorKind> {
+    while let Some(record) = reader.read()? {
+        let (earlier, row) = rows.split_at_mut(reader.remaining());
+        table::write(&mut row[0], record, data);
+        reader.tabulate_usual(data, earlier);
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn tabulate_messages<'a>(
+    mut reader: legacy::Reader<'a>,
+    data: &'a [u8],
+    rows: &mut [Row],
+) -> Result<(), ErrorKind> {
+    let left = reader.tabulate_usual(data, rows);
+    for row in rows[..left].iter_mut().rev() {
+        let Some(record) = reader.read()? else { break };
+        table::write(row, record, data);
+    }
+    Ok(())
 }

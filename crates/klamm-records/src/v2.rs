@@ -3,6 +3,8 @@
 use klamm_wire::{Cursor, ErrorKind as WireError, Offset};
 
 use crate::layout::batch;
+use crate::table::v2::Walk;
+use crate::table::{self, Row};
 use crate::{Batch, ErrorKind, Headers, Record, Timestamp};
 
 #[derive(Debug, Clone)]
@@ -14,16 +16,21 @@ pub(crate) struct Reader<'a> {
     last_delta: i32,
     previous_delta: i32,
     /// The time that deltas count from, or under append time the time of every record.
-    base_timestamp: Timestamp,
+    base_timestamp: i64,
+    is_append_time: bool,
 }
 
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(batch: &Batch<'_>, plain: &'a [u8]) -> Result<Self, ErrorKind> {
         let count = batch.record_count().unwrap_or_default();
         if !usize::try_from(count).is_ok_and(|count| count <= plain.len() / batch::MIN_RECORD_LEN) {
             return Err(ErrorKind::BadCount(count));
         }
+        let (base_timestamp, is_append_time) = match batch.max_timestamp() {
+            Timestamp::Append(millis) => (millis, true),
+            _ => (batch.int64(batch::BASE_TIMESTAMP), false),
+        };
         Ok(Self {
             cursor: Cursor::new(plain),
             count,
@@ -31,16 +38,38 @@ impl<'a> Reader<'a> {
             base_offset: batch.stored_offset().0,
             last_delta: batch.last_offset_delta(),
             previous_delta: -1,
-            base_timestamp: match batch.max_timestamp() {
-                Timestamp::Append(millis) => Timestamp::Append(millis),
-                _ => Timestamp::Create(batch.int64(batch::BASE_TIMESTAMP)),
-            },
+            base_timestamp,
+            is_append_time,
         })
     }
 
     #[inline]
     pub(crate) fn remaining(&self) -> usize {
         self.left as usize
+    }
+
+    /// Fills `rows` from the end for as long as the records are usual, and returns how many are left.
+    #[inline(always)]
+    pub(crate) fn tabulate_usual(&mut self, data: &'a [u8], rows: &mut [Row]) -> usize {
+        let at = table::place(self.cursor.rest(), data);
+        let mut walk = Walk {
+            data: &data[..at + self.cursor.rest().len()],
+            at,
+            base_offset: self.base_offset,
+            previous_delta: self.previous_delta,
+            last_delta: self.last_delta,
+            base_timestamp: self.base_timestamp,
+            is_append_time: self.is_append_time,
+        };
+        let left = walk.fill(rows);
+        self.cursor = Cursor::new(&walk.data[walk.at..]);
+        (self.left, self.previous_delta) = (left as i32, walk.previous_delta);
+        left
+    }
+
+    #[inline]
+    pub(crate) fn is_at_end(&self) -> bool {
+        self.left == 0 && self.cursor.is_empty()
     }
 
     #[inline(always)]
@@ -59,9 +88,9 @@ impl<'a> Reader<'a> {
         }
         self.previous_delta = fields.offset_delta;
         self.left -= 1;
-        let timestamp = match self.base_timestamp {
-            Timestamp::Create(base) => Timestamp::Create(base.wrapping_add(fields.timestamp_delta)),
-            same_for_all => same_for_all,
+        let timestamp = match self.is_append_time {
+            true => Timestamp::Append(self.base_timestamp),
+            false => Timestamp::Create(self.base_timestamp.wrapping_add(fields.timestamp_delta)),
         };
         // `Batch::new` checked that the last offset does not overflow.
         let offset = Offset(self.base_offset + i64::from(fields.offset_delta));

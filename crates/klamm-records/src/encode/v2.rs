@@ -4,7 +4,7 @@ use klamm_compress::{Codec, Compressor, Framing};
 use klamm_wire::{LeaderEpoch, ProducerId, write};
 
 use super::{Draft, EncodeError, NewRecord, int32_len};
-use crate::{Magic, Producer, layout};
+use crate::{Magic, Producer, crc, layout};
 
 const NO_PRODUCER: Producer = Producer { id: ProducerId::NONE, epoch: -1, base_sequence: -1 };
 
@@ -104,7 +104,7 @@ pub(super) fn seal(batch: &mut [u8], draft: &Draft, codec: Codec) -> Result<(), 
     write::int16(out, producer.epoch);
     write::int32(out, producer.base_sequence);
     write::int32(out, draft.count);
-    super::seal(batch, layout::batch::CRC, crc32c::crc32c)
+    super::seal(batch, layout::batch::CRC, crc::crc32c)
 }
 
 #[inline]

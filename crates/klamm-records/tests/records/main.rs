@@ -5,4 +5,5 @@ mod headers;
 mod pitfalls;
 mod round_trip;
 mod support;
+mod table;
 mod vectors;

@@ -1,8 +1,8 @@
 //! Building, damaging and reading small record sets.
 
 use klamm_records::{
-    BatchBuilder, BatchOptions, Batches, Codec, Compressor, Error, Inflater, Magic, NewRecord,
-    Offset, OwnedRecord,
+    Batch, BatchBuilder, BatchOptions, Batches, Codec, Compressor, Decompressor, Error, Inflater,
+    Magic, NewRecord, Offset, OwnedRecord, table,
 };
 
 pub(crate) const CODECS: [Codec; 5] =
@@ -56,10 +56,30 @@ pub(crate) fn read(set: &[u8]) -> Result<Vec<OwnedRecord>, Error> {
             let visited = reader.clone().visit(|record| records.push(record.into_owned()));
             let iterated: Result<Vec<_>, _> = reader.map(|r| Ok(r?.into_owned())).collect();
             assert_eq!(visited.map(|()| records[start..].to_vec()), iterated);
+            assert_eq!(tabulated(&batch), iterated);
             iterated?;
         }
     }
     Ok(records)
+}
+
+fn tabulated(batch: &Batch<'_>) -> Result<Vec<OwnedRecord>, Error> {
+    let mut data = b"before".to_vec();
+    let (start, mut plain) = (data.len(), Vec::new());
+    match batch.codec() {
+        Codec::None => plain.extend_from_slice(batch.payload()),
+        _ => loop {
+            plain.resize(2 * plain.len() + 1000, 0);
+            if let Some(len) = batch.inflate(&mut Decompressor::new(), &mut plain)? {
+                break plain.truncate(len);
+            }
+        },
+    }
+    data.extend(plain.iter().chain(&[0; 20]));
+    let records = batch.records_in(&data[start..][..plain.len()])?;
+    let mut rows = vec![[0xff; table::ROW_LEN]; records.remaining()];
+    records.tabulate(&data, &mut rows)?;
+    Ok(rows.iter().rev().map(|row| table::record(row, &data).into_owned()).collect())
 }
 
 pub(crate) fn offsets(set: &[u8]) -> Vec<i64> {
