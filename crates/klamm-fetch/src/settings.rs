@@ -23,13 +23,15 @@ pub struct Settings {
     pub fetch_min_bytes: usize,
     /// How long a broker waits for that much (`fetch.max.wait.ms`). The default is 500 ms.
     pub fetch_max_wait: Duration,
-    /// The most to ask of one broker at once (`fetch.max.bytes`). The default is 4 MiB.
+    /// The most to ask of one broker at once (`fetch.max.bytes`). By default it is 4 MiB, and grows
+    /// up to 16-fold while the reader waits for a broker that is 5 ms or more away.
     ///
-    /// The budget can lower it: three replies from every broker must fit in three quarters of it.
-    pub fetch_max_bytes: usize,
-    /// The most to ask of one partition at once (`max.partition.fetch.bytes`). The default is 1 MiB.
-    /// A larger batch still gets through.
-    pub partition_max_bytes: usize,
+    /// The budget can lower it: three replies from every broker, or two from such a one, must fit in
+    /// three quarters of it.
+    pub fetch_max_bytes: Option<usize>,
+    /// The most to ask of one partition at once (`max.partition.fetch.bytes`). By default it is 1 MiB,
+    /// and grows likewise. A larger batch still gets through.
+    pub partition_max_bytes: Option<usize>,
     /// The most that one batch may inflate to (`max.inflated.bytes`). The default is 128 MiB.
     pub max_inflated_bytes: usize,
     /// The client's rack, so that brokers can send it to a nearby replica (`client.rack`).
@@ -45,8 +47,8 @@ impl Default for Settings {
             reset_policy: ResetPolicy::default(),
             fetch_min_bytes: 1,
             fetch_max_wait: Duration::from_millis(500),
-            fetch_max_bytes: 4 << 20,
-            partition_max_bytes: 1 << 20,
+            fetch_max_bytes: None,
+            partition_max_bytes: None,
             max_inflated_bytes: Decoder::DEFAULT_MAX_INFLATED_BYTES,
             rack: None,
         }

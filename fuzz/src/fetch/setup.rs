@@ -63,8 +63,8 @@ impl Setup {
         fetch.fetch_min_bytes = dice.pick(&[1, 1, 1, 100]);
         fetch.fetch_max_wait = dice.millis(&[500, 500, 200, 2000]);
         if !heavy {
-            fetch.fetch_max_bytes = dice.pick(&[1 << 20, 1000, 300, 1]);
-            fetch.partition_max_bytes = dice.pick(&[1 << 20, 400, 150]);
+            fetch.fetch_max_bytes = dice.pick(&[None, Some(1000), Some(300), Some(1)]);
+            fetch.partition_max_bytes = dice.pick(&[None, Some(400), Some(150)]);
         }
         fetch.rack = dice.one_in(2).then(|| "near".to_owned());
         let metadata_max_age = dice.millis(&[300_000, 300_000, 3000]);

@@ -31,6 +31,7 @@ async fn serve(shared: &Shared, id: LinkId, mut connection: Connection) -> Resul
         unconstrained(connection.send()).await?;
 
         let len = connection.reply_len(wait).await?;
+        shared.lock().handle_reply_start(id, now());
         let mut frame = buffer(shared, id, len).await;
         connection.read_reply(&mut frame.spare_mut()[..len]).await?;
         frame.advance(len);

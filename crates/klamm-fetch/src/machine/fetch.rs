@@ -22,6 +22,16 @@ const LAST_WITH_NAMES: ApiVersion = 12;
 const FRAMES_PER_BROKER: usize = 3;
 /// Smaller replies would cost more in round trips than they save. Past that the budget queues them.
 const MIN_SHARE: usize = 64 << 10;
+/// The limits that the settings leave open, for a broker that is near.
+const REPLY_BYTES: usize = 4 << 20;
+const PARTITION_BYTES: usize = 1 << 20;
+
+/// The most bytes that a fetch asks for, in all and of one partition.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Limits {
+    pub(super) reply: usize,
+    pub(super) partition: usize,
+}
 
 /// The lists of a request, kept from one to the next.
 #[derive(Debug, Default)]
@@ -44,17 +54,12 @@ impl Fetcher {
         outbox: &mut Outbox,
         now: Instant,
     ) -> Result<Duration, LinkError> {
-        let wait = self.pick_members(id, now);
+        let limits = self.limits(id);
+        let wait = self.pick_members(id, limits, now);
         let (settings, topics) = (&self.context.settings, &self.topics);
-        let share =
-            self.context.decoder.memory().input_limit() / FRAMES_PER_BROKER / self.links.len();
-        // Buffers are rounded up by as much as a quarter.
-        let share = (share / 5 * 4).max(MIN_SHARE);
-        // The limit on a reply has to hold its envelope too.
-        let max_bytes =
-            settings.fetch_max_bytes.min(share).min(self.context.max_frame_bytes / 2).max(1);
-        let partition_max_bytes = saturate(settings.partition_max_bytes.clamp(1, max_bytes));
+        let (max_bytes, partition_max_bytes) = (limits.reply, saturate(limits.partition));
         let Some(link) = self.links.get_mut(&id.broker()) else { return Ok(wait) };
+        link.limits = limits;
 
         let by_id = link.asked.iter().all(|member| topics[member.key.topic].id.is_some());
         let newest = if by_id { ApiVersion::MAX } else { LAST_WITH_NAMES };
@@ -92,24 +97,44 @@ impl Fetcher {
         Ok(wait)
     }
 
+    fn limits(&self, id: LinkId) -> Limits {
+        let (settings, scale) = (&self.context.settings, self.links[&id.broker()].pace.scale());
+        // A reader that waits for a distant broker has none queued.
+        let frames = if scale > 1 { FRAMES_PER_BROKER - 1 } else { FRAMES_PER_BROKER };
+        let share = self.context.decoder.memory().input_limit() / frames / self.links.len();
+        // Buffers are rounded up by as much as a quarter.
+        let share = (share / 5 * 4).max(MIN_SHARE);
+        let reply = settings.fetch_max_bytes.unwrap_or(scale * REPLY_BYTES);
+        // The limit on a reply has to hold its envelope too.
+        let reply = reply.min(share).min(self.context.max_frame_bytes / 2).max(1);
+        let partition = settings.partition_max_bytes.unwrap_or(scale * PARTITION_BYTES);
+        Limits { reply, partition: partition.clamp(1, reply) }
+    }
+
     /// Fills the link's `asked`, and returns how long the broker may wait for data.
     ///
     /// A waiting fetch blocks the connection, so it must be back before any partition that was left
     /// out needs it.
-    fn pick_members(&mut self, id: LinkId, now: Instant) -> Duration {
+    fn pick_members(&mut self, id: LinkId, limits: Limits, now: Instant) -> Duration {
+        let isolation = self.context.settings.isolation_level;
         let mut wait = self.context.settings.fetch_max_wait.max(Duration::from_millis(1));
         let Some(link) = self.links.get_mut(&id.broker()) else { return wait };
         link.asked.clear();
+        let mut has_solos = false;
         for key in &link.keys {
             let Some(partition) = self.partitions.get_mut(key) else { continue };
             match link.want(partition, now) {
                 Want::Fetch => {
                     (partition.held_since, partition.drain_first) = (None, false);
-                    link.asked.push(Member::of(*key, partition));
+                    let mut member = Member::of(*key, partition);
                     // The first answer says where the end is, even of an empty partition.
                     if !partition.probed || partition.solo {
                         wait = Duration::ZERO;
+                    } else if let Some(end) = partition.visible_end(isolation) {
+                        member.lag = end.0.saturating_sub(member.offset.0).try_into().unwrap_or(0);
                     }
+                    has_solos |= partition.solo;
+                    link.asked.push(member);
                 }
                 // A reader that has been busy this long has as much again still queued.
                 Want::Held => wait = wait.min((now - partition.held_since.unwrap_or(now)) / 2),
@@ -118,7 +143,7 @@ impl Fetcher {
             }
         }
         // Those that go alone take turns, with each other and with the rest, since some fail every time.
-        let is_solo = |key: &Key| self.partitions[key].solo;
+        let is_solo = |key: &Key| has_solos && self.partitions[key].solo;
         let mut solos = link.asked.iter().map(|member| member.key).filter(is_solo);
         let next = solos.clone().find(|key| Some(*key) > link.last_solo);
         let all_solo = link.asked.iter().all(|member| is_solo(&member.key));
@@ -127,6 +152,7 @@ impl Fetcher {
             Some(solo) => link.asked.retain(|member| member.key == solo),
             None => link.asked.retain(|member| !is_solo(&member.key)),
         }
+        link.rota.thin(&mut link.asked, &link.session, limits);
         wait
     }
 }

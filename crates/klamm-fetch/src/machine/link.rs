@@ -8,8 +8,10 @@ use klamm_cluster::{Address, Error as LinkError, ErrorKind as LinkErrorKind, Out
 use klamm_pool::Lease;
 use klamm_protocol::{ApiVersion, Request};
 
-use super::fetch::Draft;
+use super::fetch::{Draft, Limits};
+use super::pace::Pace;
 use super::partition::{Partition, Want};
+use super::rota::Rota;
 use super::session::{Member, Session};
 use super::topics::Key;
 use super::{Fetcher, Sleeper, Step, after};
@@ -50,6 +52,10 @@ pub(super) struct Link {
     pub(super) asked: Vec<Member>,
     pub(super) session: Session,
     pub(super) draft: Draft,
+    /// Those of the last fetch.
+    pub(super) limits: Limits,
+    pub(super) pace: Pace,
+    pub(super) rota: Rota,
     /// The partition that goes first in the next full fetch.
     pub(super) first: Option<Key>,
     /// The partition of the last fetch, if it was fetched alone.
@@ -113,8 +119,15 @@ impl Fetcher {
                 Step::Wait(until) => return Step::Wait(until),
                 Step::Closed => return Step::Closed,
             };
-            return Step::Ready(written.map_err(|error| error.at(&self.links[&id.broker].address)));
+            let Some(link) = self.link(id) else { return Step::Closed };
+            link.pace.note_request(now);
+            return Step::Ready(written.map_err(|error| error.at(&link.address)));
         }
+    }
+
+    /// The reply to the link's request has begun to arrive.
+    pub fn handle_reply_start(&mut self, id: LinkId, now: Instant) {
+        self.link(id).into_iter().for_each(|link| link.pace.note_reply_start(now));
     }
 
     /// Takes in the reply to the link's request. After an error, call
@@ -298,6 +311,9 @@ impl Link {
             asked: Vec::new(),
             session: Session::default(),
             draft: Draft::default(),
+            limits: Limits::default(),
+            pace: Pace::default(),
+            rota: Rota::default(),
             first: None,
             last_solo: None,
             queued_frames: 0,
@@ -348,6 +364,8 @@ impl Member {
             ticket: partition.ticket,
             offset: partition.fetched,
             leader_epoch: partition.route.epoch(),
+            lag: 0,
+            waits: false,
             answered: false,
         }
     }

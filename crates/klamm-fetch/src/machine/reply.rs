@@ -66,6 +66,7 @@ impl Fetcher {
         // Only the first partition with data may exceed the limits, so each needs its turn there.
         let second = first.map(|key| key.topic.with(key.partition.0.saturating_add(1).into()));
         link.first = starved.filter(|key| Some(*key) != first).or(second);
+        let was_awaited = link.queued_frames == 0;
         let is_set = |entry: &Entry| matches!(entry, Entry::Visit { clears_flag: false, .. });
         if self.inbox.entries.range(inbox_len..).any(is_set) {
             link.queued_frames += 1;
@@ -75,8 +76,11 @@ impl Fetcher {
         let turned_away =
             response.throttle_time_ms > 0 && FetchRequest::throttles_on_client(version);
         let isolation = self.context.settings.isolation_level;
+        let (mut offsets, mut has_more) = (0_u64, false);
         for member in &link.asked {
             let Some(partition) = self.partitions.get_mut(&member.key) else { continue };
+            offsets = offsets.saturating_add(partition.fetched.0.abs_diff(member.offset.0));
+            has_more |= partition.visible_end(isolation) > Some(partition.fetched);
             if link.is_current(member, partition) && !turned_away {
                 match (member.answered, incremental) {
                     (true, _) => {}
@@ -95,6 +99,10 @@ impl Fetcher {
             if partition.has_news(isolation) {
                 self.inbox.notify(member.key, partition);
             }
+        }
+        link.rota.note_reply(frame.len(), offsets, link.limits);
+        if was_awaited && has_more && frame.len() >= link.limits.partition / 2 {
+            link.pace.note_shortfall(now);
         }
         Ok(())
     }

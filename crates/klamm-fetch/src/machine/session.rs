@@ -13,6 +13,10 @@ pub(super) struct Member {
     pub(super) ticket: Ticket,
     pub(super) offset: Offset,
     pub(super) leader_epoch: Option<LeaderEpoch>,
+    /// The offsets that it is known to be behind by, if it may be made to wait for its turn.
+    pub(super) lag: u64,
+    /// Whether it is to be left out, while the request is planned.
+    pub(super) waits: bool,
     /// Whether the reply lists it.
     pub(super) answered: bool,
 }
@@ -45,6 +49,12 @@ impl Session {
 
     pub(super) fn is_incremental(&self) -> bool {
         self.epoch > 0
+    }
+
+    /// Whether the last request asked for the same offset.
+    pub(super) fn asked_for(&self, member: &Member) -> bool {
+        let found = self.members.binary_search_by_key(&member.key, |old| old.key);
+        found.is_ok_and(|at| self.members[at].offset == member.offset)
     }
 
     pub(super) fn reserve(&mut self, members: usize) {

@@ -76,7 +76,7 @@ async fn a_batch_over_a_limit_names_the_setting_that_raises_it() {
         let options = BatchOptions::default().codec(codec);
         let cluster = spoiled(|cluster| fill_with(cluster, 0, options, 2, 60_000));
         let mut client = connect_with(&cluster, to_end(), |it| {
-            it.fetch.partition_max_bytes = 1000;
+            it.fetch.partition_max_bytes = Some(1000);
             (it.fetch.max_inflated_bytes, it.cluster.max_frame_bytes) = (100_000, 100_000);
         })
         .await;
@@ -138,7 +138,8 @@ async fn a_damaged_base_offset_is_an_error_that_a_retry_does_not_undo() {
         let exact = compacted(0..3, &[0, 1, 2]).len() + compacted(3..5, &[3, 4]).len();
         for limit in [1 << 20, exact] {
             let mut client =
-                connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = limit).await;
+                connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = Some(limit))
+                    .await;
             let error = failure(&mut client).await;
             assert!(error.to_string().contains("out of order"), "{error}");
             assert_eq!(soon(client.next()).await.unwrap_err(), error);

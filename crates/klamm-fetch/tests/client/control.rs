@@ -116,7 +116,8 @@ async fn an_unassigned_partition_delivers_nothing_more() {
 async fn dropping_next_at_every_await_skips_nothing() {
     let cluster = cluster(1);
     backlog(&cluster, 0, 50);
-    let mut client = connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = 1).await;
+    let mut client =
+        connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = Some(1)).await;
     let (mut got, mut cancelled) = (Vec::new(), 0);
     until(|| match pin!(client.next()).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(chunk) => chunk.unwrap().map(|chunk| got.extend(offsets(&chunk))).is_none(),

@@ -11,7 +11,7 @@ use crate::support::*;
 async fn survives(cluster: Cluster, disturb: impl FnOnce(&Cluster)) -> Cluster {
     backlog(&cluster, 0, 10);
     let mut client = connect_with(&cluster, to_end(), |it| {
-        it.fetch.partition_max_bytes = 1;
+        it.fetch.partition_max_bytes = Some(1);
         it.cluster.request_timeout = Duration::from_millis(500);
     })
     .await;

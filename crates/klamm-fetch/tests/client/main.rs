@@ -9,5 +9,6 @@ mod metrics;
 mod pitfalls;
 mod reading;
 mod resets;
+mod sizes;
 mod streams;
 mod support;

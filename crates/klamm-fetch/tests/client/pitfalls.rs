@@ -15,7 +15,7 @@ async fn a_fetch_into_a_compacted_tail_moves_on_and_never_back() {
     );
     let assignment = to_end().start(Offset(13));
     let mut client =
-        connect_with(&cluster, assignment, |it| it.fetch.partition_max_bytes = 1).await;
+        connect_with(&cluster, assignment, |it| it.fetch.partition_max_bytes = Some(1)).await;
     assert_eq!(drain(&mut client).await, [[16]]);
     let asked: Vec<_> =
         fetches(&cluster).iter().map(|fetch| fetch.partitions[0].offset.0).collect();
@@ -41,7 +41,7 @@ async fn an_aborted_run_longer_than_a_fetch_and_a_lone_marker_are_passed() {
     cluster.commit(TOPIC, 0, 1);
     let mut client = connect_with(&cluster, to_end(), |it| {
         it.fetch.isolation_level = IsolationLevel::ReadCommitted;
-        it.fetch.partition_max_bytes = 1;
+        it.fetch.partition_max_bytes = Some(1);
     })
     .await;
     assert_eq!(drain(&mut client).await, [[21]]);
@@ -54,7 +54,8 @@ async fn full_replies_and_a_batch_over_the_fetch_size_are_accepted() {
     let cluster = cluster(2);
     backlog(&cluster, 0, 20);
     fill_with(&cluster, 1, BatchOptions::default(), 500, 1000);
-    let mut client = connect_with(&cluster, to_end(), |it| it.fetch.fetch_max_bytes = 25_000).await;
+    let mut client =
+        connect_with(&cluster, to_end(), |it| it.fetch.fetch_max_bytes = Some(25_000)).await;
     assert_eq!(drain(&mut client).await, [span(0..200), span(0..500)]);
     assert_eq!(client.control().stats().retries, 0);
 }

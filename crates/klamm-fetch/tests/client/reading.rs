@@ -16,7 +16,7 @@ async fn every_partition_of_every_broker_arrives_in_order_on_each_release() {
             fill_with(&cluster, partition, options, 50, 100);
         }
         let mut client =
-            connect_with(&cluster, to_end(), |it| it.fetch.fetch_max_bytes = 5000).await;
+            connect_with(&cluster, to_end(), |it| it.fetch.fetch_max_bytes = Some(5000)).await;
         assert_eq!(drain(&mut client).await, vec![span(0..1000); 7], "{release:?}");
     }
 }
@@ -32,7 +32,8 @@ async fn all_brokers_are_fetched_from_at_once() {
 async fn the_next_fetch_is_sent_before_the_records_are_seen_and_the_queue_is_bounded() {
     let cluster = cluster(1);
     backlog(&cluster, 0, 10);
-    let mut client = connect_with(&cluster, all(), |it| it.fetch.partition_max_bytes = 1).await;
+    let mut client =
+        connect_with(&cluster, all(), |it| it.fetch.partition_max_bytes = Some(1)).await;
     assert_eq!(take(&mut client, 1).await, span(0..10));
     // This blocks the only thread, so the request must be out already.
     cluster.until_requests(ApiKey::FETCH, 2).wait();
@@ -81,7 +82,7 @@ async fn a_read_to_the_end_ignores_what_is_appended_later() {
     let cluster = cluster(1);
     backlog(&cluster, 0, 5);
     let mut client =
-        connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = 25_000).await;
+        connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = Some(25_000)).await;
     let mut got = take(&mut client, 1).await;
     backlog(&cluster, 0, 5);
     got.extend(drain(&mut client).await.concat());
@@ -153,7 +154,7 @@ async fn no_partition_starves_with_or_without_a_session() {
         // Too large for its limit, so it comes only when it is first in line.
         backlog(&cluster, 1, 1);
         let mut client =
-            connect_with(&cluster, all(), |it| it.fetch.partition_max_bytes = 100).await;
+            connect_with(&cluster, all(), |it| it.fetch.partition_max_bytes = Some(100)).await;
         while soon(client.next()).await.unwrap().unwrap().partition().0 != 1 {}
         assert!(client.control().stats().fetches <= 5, "{:?}", client.control().stats());
     }

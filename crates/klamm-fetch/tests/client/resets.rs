@@ -70,7 +70,7 @@ async fn records_that_are_fetched_already_outlive_retention() {
     backlog(&cluster, 0, 5);
     let held = cluster.on_next(ApiKey::FETCH).hold();
     let mut client = connect_with(&cluster, to_end(), |it| {
-        it.fetch.partition_max_bytes = 1;
+        it.fetch.partition_max_bytes = Some(1);
         it.fetch.reset_policy = ResetPolicy::Earliest;
     })
     .await;

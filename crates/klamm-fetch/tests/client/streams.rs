@@ -25,7 +25,8 @@ async fn streams_and_the_client_share_a_topic() {
     for partition in (0..5).cycle().take(5 * 40) {
         fill_with(&cluster, partition, BatchOptions::default().codec(Codec::Zstd), 100, 100);
     }
-    let client = connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = 2000).await;
+    let client =
+        connect_with(&cluster, to_end(), |it| it.fetch.partition_max_bytes = Some(2000)).await;
     let streams = (0..4).map(|index| tokio::spawn(collect(client.split(&part(index)).unwrap())));
     let mut tasks: Vec<_> = streams.collect();
     tasks.push(tokio::spawn(collect(client)));
@@ -50,7 +51,7 @@ async fn neither_a_stalled_stream_nor_an_idle_partitions_long_poll_holds_a_strea
     (0..2).for_each(|partition| backlog(&cluster, partition, 100));
     let client = connect_with(&cluster, all(), |it| {
         endless_polls(it);
-        it.fetch.partition_max_bytes = 1;
+        it.fetch.partition_max_bytes = Some(1);
     })
     .await;
     let [mut busy, _stalled, _idle] = [0, 1, 2].map(|index| client.split(&part(index)).unwrap());

@@ -144,17 +144,17 @@ impl ConsumerBuilder {
         self
     }
 
-    /// The most to ask of one broker at once (`fetch.max.bytes`). The default is 4 MiB, and a small
-    /// budget lowers it.
+    /// The most to ask of one broker at once (`fetch.max.bytes`). By default it is 4 MiB, and grows
+    /// for a distant broker. A small budget lowers it.
     pub fn fetch_max_bytes(mut self, bytes: usize) -> Self {
-        self.fetch.fetch_max_bytes = bytes;
+        self.fetch.fetch_max_bytes = Some(bytes);
         self
     }
 
-    /// The most to ask of one partition at once (`max.partition.fetch.bytes`). The default is 1 MiB.
-    /// A larger batch still gets through.
+    /// The most to ask of one partition at once (`max.partition.fetch.bytes`). By default it is 1 MiB,
+    /// and grows for a distant broker. A larger batch still gets through.
     pub fn partition_max_bytes(mut self, bytes: usize) -> Self {
-        self.fetch.partition_max_bytes = bytes;
+        self.fetch.partition_max_bytes = Some(bytes);
         self
     }
 

@@ -66,6 +66,12 @@ impl Value for Option<String> {
     }
 }
 
+impl Value for Option<usize> {
+    fn text(&self) -> Option<String> {
+        self.map(|size| size.to_string())
+    }
+}
+
 /// A socket's buffer, which the OS sizes unless it is set.
 impl Value for Option<u32> {
     fn text(&self) -> Option<String> {

@@ -25,8 +25,8 @@ fn the_settings_in_force_make_the_same_builder_again() {
 #[test]
 fn they_have_defaults_under_their_main_names_and_nothing_of_the_other_kind() {
     let (consumer, producer) = (typed().effective(), typed_producer().effective());
-    let names = ["fetch.max.bytes", "batch.size", "enable.idempotence", "group.id"];
-    assert_eq!(names.map(|name| consumer.get(name)), [Some("4194304"), None, None, None]);
+    let names = ["fetch.max.wait.ms", "batch.size", "enable.idempotence", "group.id"];
+    assert_eq!(names.map(|name| consumer.get(name)), [Some("500"), None, None, None]);
     assert_eq!(names.map(|name| producer.get(name)), [None, Some("16384"), Some("true"), None]);
     let aliases = ["socket.timeout.ms", "queue.buffering.max.kbytes", "compression.codec"];
     assert_eq!(producer.iter().find(|(name, _)| aliases.contains(name)), None);

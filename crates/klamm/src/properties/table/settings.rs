@@ -133,13 +133,13 @@ const FETCHING: &[Row] = &[
         .default("500")
         .about("How long a broker waits for `fetch.min.bytes`"),
     Row::new("fetch.max.bytes",
-        Consumer(field!(fetch.fetch_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES))))
-        .default("4MiB")
-        .about("The most to ask of one broker at once. A small budget lowers it"),
+        Consumer(field!(fetch.fetch_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES).map(Some))))
+        .about("The most to ask of one broker at once. Unless set, it is 4MiB, and up to 16 times \
+                that for a distant broker. A small budget lowers it"),
     Row::new("max.partition.fetch.bytes fetch.message.max.bytes",
-        Consumer(field!(fetch.partition_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES))))
-        .default("1MiB")
-        .about("The most to ask of one partition at once. A larger batch still gets through"),
+        Consumer(field!(fetch.partition_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES).map(Some))))
+        .about("The most to ask of one partition at once. Unless set, it is 1MiB, and grows \
+                likewise. A larger batch still gets through"),
     Row::new("max.inflated.bytes",
         Consumer(field!(fetch.max_inflated_bytes, |e| e.size(1..=usize::MAX))))
         .default("128MiB")

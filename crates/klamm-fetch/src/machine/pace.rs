@@ -1,0 +1,76 @@
+//! Asking a distant broker for more at a time, so that its link is not idle for most of each round trip.
+
+use std::time::{Duration, Instant};
+
+/// A shorter round trip is as likely to be the broker's work as its distance, and costs little.
+const FAR: Duration = Duration::from_millis(5);
+/// A reply that takes this many round trips to arrive keeps the link busy enough.
+const BUSY_ROUND_TRIPS: u32 = 3;
+const MAX_DOUBLINGS: u32 = 4;
+
+#[derive(Debug, Default)]
+pub(super) struct Pace {
+    sent_at: Option<Instant>,
+    /// When the reply to that request began.
+    answered_at: Option<Instant>,
+    /// The shortest so far, since long polls and a busy thread only ever add to it.
+    round_trip: Option<Duration>,
+    doublings: u32,
+}
+
+impl Pace {
+    /// What the default sizes of a fetch are multiplied by.
+    pub(super) fn scale(&self) -> usize {
+        1 << self.doublings
+    }
+
+    pub(super) fn note_request(&mut self, now: Instant) {
+        (self.sent_at, self.answered_at) = (Some(now), None);
+    }
+
+    pub(super) fn note_reply_start(&mut self, now: Instant) {
+        let Some(sent_at) = self.sent_at.take() else { return };
+        let round_trip = (now - sent_at).min(self.round_trip.unwrap_or(Duration::MAX));
+        (self.answered_at, self.round_trip) = (Some(now), Some(round_trip));
+        if round_trip < FAR {
+            self.doublings = 0;
+        }
+    }
+
+    /// A reply has arrived that a limit cut short, and that its reader was waiting for.
+    pub(super) fn note_shortfall(&mut self, now: Instant) {
+        let Some((answered_at, round_trip)) = self.answered_at.zip(self.round_trip) else { return };
+        let (transfer, enough) = (now - answered_at, round_trip * BUSY_ROUND_TRIPS);
+        if round_trip >= FAR && transfer < enough {
+            let step = if transfer < enough / 4 { 2 } else { 1 };
+            self.doublings = MAX_DOUBLINGS.min(self.doublings + step);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The scale after each reply, given the milliseconds until it starts and that it then takes.
+    fn scales<const N: usize>(replies: [(u64, u64); N]) -> [usize; N] {
+        let (mut pace, start) = (Pace::default(), Instant::now());
+        replies.map(|(wait, transfer)| {
+            pace.note_request(start);
+            pace.note_reply_start(start + Duration::from_millis(wait));
+            pace.note_shortfall(start + Duration::from_millis(wait + transfer));
+            pace.scale()
+        })
+    }
+
+    #[test]
+    fn fetches_grow_until_the_link_is_busy_or_the_limit_is_reached() {
+        assert_eq!(scales([(20, 20), (20, 40), (20, 80), (20, 80)]), [2, 4, 4, 4]);
+        assert_eq!(scales([(20, 1); 3]), [4, 16, 16]);
+    }
+
+    #[test]
+    fn one_quick_reply_shows_that_the_broker_is_near() {
+        assert_eq!(scales([(20, 1), (1, 1), (500, 1)]), [4, 1, 1]);
+    }
+}
