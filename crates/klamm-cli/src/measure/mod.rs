@@ -4,6 +4,7 @@ mod meter;
 mod process;
 mod progress;
 mod report;
+mod split;
 mod tally;
 mod warm_up;
 

@@ -74,3 +74,21 @@ fn the_table_is_for_people() {
     assert!(row("records").contains(" 1,005 ") && row("CPU time").ends_with("ns per record"));
     assert!(perf(&cluster, "-o end").text().starts_with("records"));
 }
+
+#[test]
+fn workers_and_following_count_what_one_task_does() {
+    let cluster = klamm_testkit::Cluster::start().unwrap();
+    cluster.create_topic("t", 3);
+    (0..3).for_each(|partition| _ = cluster.append("t", partition, ["a", "bc"]));
+    let perf =
+        |flags| klamm(&format!("perf consume -b {} -t t --json {flags}", cluster.bootstrap()));
+    let alone = perf("").json();
+    for flags in ["--workers 2", "--follow -c 6"] {
+        let report = perf(flags).json();
+        assert_eq!((&report["records"], &report["checksum"]), (&6.into(), &alone["checksum"]));
+    }
+    let following = perf("--follow -c 7").spawn();
+    cluster.until_waiting_fetches(1).wait();
+    cluster.append("t", 1, ["late"]);
+    assert!(String::from_utf8(following.finish().stdout).unwrap().contains(r#""records":7"#));
+}

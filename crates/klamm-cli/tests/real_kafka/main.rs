@@ -12,6 +12,8 @@ mod reports;
 mod socket;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(target_os = "linux")]
+mod system_calls;
 mod topic;
 mod versions;
 

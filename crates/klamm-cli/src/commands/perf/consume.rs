@@ -1,8 +1,8 @@
 //! `klamm perf consume`.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use klamm::{Consumer, Stop};
 
 use super::group;
@@ -28,6 +28,12 @@ pub(crate) struct Args {
     source: SourceArgs,
     #[command(flatten)]
     archive: ArchiveArgs,
+    /// At the end, wait for more records until there are as many as -c says
+    #[arg(long, requires = "count", conflicts_with = "exit_at_end", help_heading = "Records")]
+    follow: bool,
+    /// Read each partition in a task of its own, on this many threads
+    #[arg(long, value_name = "N", conflicts_with_all = ["group", "count"], help_heading = "Records")]
+    workers: Option<NonZeroU16>,
     /// Read this many times, each with a new consumer and its own report
     #[arg(long, value_name = "N", default_value = "1", help_heading = "Report")]
     passes: NonZeroU32,
@@ -37,6 +43,16 @@ pub(crate) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<()> {
+    let Some(workers) = args.workers else { return measure(args).await };
+    let on_workers = move || {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder.worker_threads(workers.get().into()).enable_all().build();
+        runtime.context("cannot start the worker threads")?.block_on(measure(args))
+    };
+    tokio::task::spawn_blocking(on_workers).await?
+}
+
+async fn measure(args: Args) -> Result<()> {
     if let Some(listing) = args.client.listing() {
         return Ok(output::print(listing)?);
     }
@@ -44,8 +60,12 @@ pub(super) async fn run(args: Args) -> Result<()> {
         bail!(Usage("-o stored cannot be measured, as each pass reads the same records".into()));
     }
     let (builder, origin) = args.archive.consumer(&args.client)?;
-    // Finding an archive's end first costs reads, and would meet a damaged tail too early.
-    let stop = if origin == Origin::Archive { Stop::CaughtUp } else { Stop::End };
+    let stop = match origin {
+        _ if args.follow => Stop::Never,
+        // Finding an archive's end first costs reads, and would meet a damaged tail too early.
+        Origin::Archive => Stop::CaughtUp,
+        _ => Stop::End,
+    };
     let plan = args.source.plan(builder, origin, stop)?;
     plan.check_topics().await?;
     group::check_unused(&plan.builder).await?;
@@ -53,6 +73,9 @@ pub(super) async fn run(args: Args) -> Result<()> {
         let limit = args.source.limit();
         let progress = Progress::show("reading", (limit < u64::MAX).then_some(limit));
         let (measured, patience) = match plan.mode {
+            _ if args.workers.is_some() => {
+                (Pass::run_split(plan.connect(), &progress).await, CLOSE_PATIENCE)
+            }
             Mode::Member => (group::pass(&plan, limit, &progress).await, COMMIT_PATIENCE),
             Mode::Plain | Mode::Stored => (pass(&plan, limit, &progress).await, CLOSE_PATIENCE),
         };

@@ -116,7 +116,7 @@ fn groups_start_and_go_on_at_the_same_records() {
     for (number, line) in [
         format!("-G GROUP {TOPIC} {earliest} -c 5 -J"),
         format!("{TOPIC} -K: -eG GROUP -o beginning"),
-        format!("-G GROUP '^v1-no.e' -o -3 -e -f '%t %o|'"),
+        "-G GROUP '^v1-no.e' -o -3 -e -f '%t %o|'".to_owned(),
         format!("-C -t {TOPIC} -o stored -X group.id=GROUP {earliest} -c 5 -f '%o|'"),
     ]
     .iter()
