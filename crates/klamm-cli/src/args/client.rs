@@ -82,6 +82,9 @@ impl ClientArgs {
             properties.load(file)?;
         }
         for (number, pair) in (1..).zip(&self.properties) {
+            if pair == "dump" {
+                bail!(Usage("-X dump works with `klamm consume` and `klamm produce`".into()));
+            }
             let (name, value) = pair.split_once('=').ok_or_else(|| {
                 let hidden = "it is not shown, as it may be a secret";
                 Usage(format!("-X takes name=value, but -X number {number} has no `=`; {hidden}"))

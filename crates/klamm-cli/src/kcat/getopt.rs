@@ -4,6 +4,9 @@
 
 use std::ffi::{OsStr, OsString};
 
+use clap::{Arg, Command, CommandFactory};
+
+use crate::cli::Cli;
 use crate::exit::Usage;
 
 const SWITCHES: &[u8] = b"CPLQeEJlOqTuUvVZh";
@@ -26,7 +29,10 @@ impl Line {
             match word.as_encoded_bytes() {
                 b"--" => line.operands.extend(&mut words),
                 b"--help" => line.flags.push(('h', OsString::new())),
-                [b'-', b'-', ..] => line.long_flags.push(word),
+                [b'-', b'-', name @ ..] => {
+                    let value = takes_value(&Cli::command(), name).then(|| words.next()).flatten();
+                    line.long_flags.extend([word].into_iter().chain(value));
+                }
                 [b'-', cluster @ ..] if !cluster.is_empty() => line.add(cluster, &mut words)?,
                 _ => line.operands.push(word),
             }
@@ -72,6 +78,12 @@ impl Line {
         }
         Ok(())
     }
+}
+
+fn takes_value(command: &Command, long: &[u8]) -> bool {
+    let is_it = |arg: &Arg| arg.get_long().is_some_and(|name| name.as_bytes() == long);
+    command.get_arguments().any(|arg| is_it(arg) && arg.get_action().takes_values())
+        || command.get_subcommands().any(|command| takes_value(command, long))
 }
 
 #[cfg(unix)]

@@ -8,6 +8,7 @@ mod native;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::iter::once;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
@@ -45,7 +46,10 @@ impl Form {
             Some(first) if first.starts_with('-') => Some(Self(Line::parse(words)?)),
             // A file or a topic may come first, but a mistyped command must not be taken for one.
             Some(first) if !resembles_command(&first) => {
-                Line::parse(words).ok().filter(|line| line.has('P') || line.has('G')).map(Self)
+                let is_file = Path::new(&*first).is_file();
+                let is_form =
+                    |line: &Line| line.has('P') || line.has('G') || is_file && line.has('t');
+                Line::parse(words).ok().filter(is_form).map(Self)
             }
             _ => None,
         })
@@ -61,7 +65,7 @@ impl Form {
         if let Some((flag, advice)) = REFUSED.iter().find(|(flag, _)| line.has(*flag)) {
             bail!(Usage(format!("kcat's -{flag} is not supported: {advice}")));
         }
-        let (mode, reason) = match Mode::given(&line)? {
+        let (mode, reason) = match Mode::given(&line) {
             // These have a consumer's settings.
             Some(Mode::List | Mode::Query) if asks_for(&line, "dump") => (Mode::Consume, None),
             Some(mode) => (mode, None),

@@ -1,7 +1,6 @@
 //! kcat's five modes.
 
 use super::getopt::Line;
-use crate::exit::Usage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -13,16 +12,9 @@ pub(super) enum Mode {
 }
 
 impl Mode {
-    /// The mode that the flags name, if any.
-    pub(super) fn given(line: &Line) -> Result<Option<Self>, Usage> {
-        let mut given = line.flags().filter_map(|flag| Some((flag, Self::of(flag)?)));
-        let Some((flag, mode)) = given.next() else { return Ok(None) };
-        match given.find(|(_, other)| *other != mode) {
-            Some((other, _)) => {
-                Err(Usage(format!("-{flag} and -{other} are modes; give only one")))
-            }
-            None => Ok(Some(mode)),
-        }
+    /// The mode that the flags name, if any. As in kcat, the last one counts.
+    pub(super) fn given(line: &Line) -> Option<Self> {
+        line.flags().rev().find_map(Self::of)
     }
 
     fn of(flag: char) -> Option<Self> {

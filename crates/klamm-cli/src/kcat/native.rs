@@ -85,7 +85,9 @@ impl Native<'_> {
     fn produce(&mut self) {
         self.copy_last("tpDKkz");
         self.copy_all('H');
-        self.copy_switches("ElTZ");
+        // kcat goes on after a failed delivery, and exits with 1 at the end.
+        self.words.push("-E".into());
+        self.copy_switches("lTZ");
         self.count();
     }
 
@@ -152,7 +154,7 @@ mod tests {
     /// The native line, without the defaults that every one has.
     fn translate(words: &str) -> String {
         let line = Line::parse(&words.split(' ').map(OsString::from).collect::<Vec<_>>()).unwrap();
-        let native = command(&line, Mode::given(&line).unwrap().unwrap(), &[]).unwrap();
+        let native = command(&line, Mode::given(&line).unwrap(), &[]).unwrap();
         let native = native.iter().map(|word| word.to_str().unwrap());
         native.filter(|word| !word.starts_with("--kcat-default")).collect::<Vec<_>>().join(" ")
     }
@@ -181,6 +183,8 @@ mod tests {
             ("a -Gg b -t ignored - -- -c", "consume -G=g -- a b - -c"),
             ("-CC -o s@1 -o e@2 -o 3 -o s@4", "consume -o=3 -o=s@4 -o=e@2 --"),
             ("-C -o e@2 -o e@0 -c 5 -c -1", "consume --"),
+            ("-P -C -G g a", "consume -G=g -- a"),
+            ("-P --profile latency --jsonl a", "produce --profile latency --jsonl -E -- a"),
             ("-C -vvq", "consume -q --"),
             ("-C -qv", "consume --"),
             ("-C -v", "consume -v --"),

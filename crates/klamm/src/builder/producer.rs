@@ -31,10 +31,15 @@ impl ProducerBuilder {
     /// Cancel safe. It must run on a tokio runtime with I/O and time enabled, which then does the
     /// sending.
     pub async fn connect(mut self) -> Result<Producer, Error> {
-        self.produce.check()?;
+        self.check()?;
         self.cluster.bootstrap = self.bootstrap?;
         let cluster = Cluster::connect(self.cluster).await?;
         Ok(Producer(klamm_produce::Producer::new(cluster, self.produce).await?))
+    }
+
+    /// Finds the contradictions that [`connect`](Self::connect) would, without contacting a broker.
+    pub fn check(&self) -> Result<(), Error> {
+        Ok(self.produce.check()?)
     }
 
     /// Who must have a record before it counts as delivered (`acks`). By default all in-sync

@@ -66,7 +66,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
 
     let mut sections = checks::local(&local);
     sections.extend(checks::cluster(cluster.as_ref(), args.page_cache));
-    sections.push(checks::client(&client));
+    sections.push(checks::client(&client, cluster.as_ref().and_then(|it| it.as_ref().ok())));
     let report = Report(sections);
     let printed = output::print(match args.json {
         true => printable_json(&report.json()) + "\n",

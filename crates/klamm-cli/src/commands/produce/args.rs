@@ -114,6 +114,9 @@ impl Args {
     /// An empty one splits nothing off, and a whole file is never split.
     pub(super) fn key_delimiter(&self) -> Result<Option<Vec<u8>>, Usage> {
         let delimiter = self.input.key_delimiter.as_ref().map(|text| unescape("-K", text));
+        if delimiter.is_some() && !self.has_lines() {
+            tracing::warn!("-K does not split a whole file; add -l to send its lines");
+        }
         Ok(delimiter.transpose()?.filter(|it| !it.is_empty() && self.has_lines()))
     }
 

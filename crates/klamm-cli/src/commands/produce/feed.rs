@@ -1,6 +1,6 @@
 //! From the sources to the producer.
 
-use klamm::{Header, Producer};
+use klamm::{ErrorKind, Header, Producer};
 use tokio::sync::Notify;
 
 use super::jsonl::Jsonl;
@@ -11,7 +11,7 @@ use super::tally::{Place, Stop, Tally};
 use crate::output::Output;
 
 pub(super) enum Format<'a> {
-    Plain(Plain<'a>),
+    Plain(Box<Plain<'a>>),
     Jsonl(Jsonl<'a>),
 }
 
@@ -102,6 +102,10 @@ impl Feed<'_> {
         };
         match sent {
             Ok(delivery) => self.tally.push(delivery, place).await?,
+            Err(error) if error.kind() == ErrorKind::UnknownPartition => {
+                let advice = "give the topic as many partitions, or let -p -1 pick one";
+                return self.tally.fail(place, format_args!("{error}; {advice}"));
+            }
             Err(error) => return self.tally.fail(place, error),
         }
         self.wanted -= 1;

@@ -45,7 +45,7 @@ pub(super) async fn run(mut args: Args) -> Result<()> {
     let max_record_bytes = size.context("max.request.size has no value")?;
     let (format, max_line_bytes) = match args.input.jsonl {
         true => (Format::Jsonl(Jsonl::new(&args)), Jsonl::max_line_bytes(max_record_bytes)),
-        false => (Format::Plain(Plain::new(&args)?), max_record_bytes),
+        false => (Format::Plain(Box::new(Plain::new(&args)?)), max_record_bytes),
     };
     let lines = Lines::new(args.delimiter()?.as_deref(), max_line_bytes);
     let producer = builder.connect().await?;

@@ -55,7 +55,7 @@ impl<'a> Tally<'a> {
         };
         // After the end of the run, the records in its wake would mostly repeat the cause.
         if self.keep_going && self.cause.is_none() {
-            tracing::warn!("{message}");
+            tracing::error!("{message}");
             return Ok(());
         }
         tracing::info!("{message}");

@@ -1,5 +1,7 @@
 //! The client settings.
 
+use klamm_testkit::{Cluster, Release};
+
 use super::Host;
 
 #[test]
@@ -34,5 +36,9 @@ fn settings_that_can_lose_or_repeat_records_are_named() {
     host.report("-X acks=0").warns("durability", &["acks is 0", "`-X acks=all`"]);
     host.report("-X request.required.acks=1").warns("durability", &["acks is 1"]);
     host.report("-X retries=0").warns("durability", &["retries is 0"]);
+    host.report("-X retries=0 -X acks=1").warns("durability", &["retries is 0"]);
+    host.doctor("-X acks=1 -X enable.idempotence=true").run().fails(2, &["needs acks=all"]);
+    let old = Cluster::builder().release(Release::V0_10_2).start().unwrap();
+    host.against(&old, "").warns("durability", &["too old for idempotence"]);
     host.report("-X enable.idempotence=false").warns("durability", &["twice"]);
 }

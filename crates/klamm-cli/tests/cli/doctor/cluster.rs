@@ -26,6 +26,16 @@ fn start(release: Release, brokers: usize) -> Cluster {
 }
 
 #[test]
+fn a_broker_that_is_not_where_it_says_is_named() {
+    let (host, cluster) = (Host::new(), start(Release::V4_3, 2));
+    host.against(&cluster, "").passes("address", &["brokers 1, 2: "]);
+    cluster.freeze_metadata(1);
+    cluster.stop_broker(2);
+    let report = host.report(&format!("-b {} -X request.timeout.ms=2000", cluster.address(1)));
+    report.warns("address", &["broker 2: ", "advertised.listeners"]);
+}
+
+#[test]
 fn brokers_with_peers_want_more_than_one_fetcher() {
     let host = Host::new();
     host.against(&start(Release::V4_3, 1), "--strict").passes("replica-fetchers", &["alone"]);

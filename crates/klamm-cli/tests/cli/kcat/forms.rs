@@ -50,6 +50,15 @@ fn with_no_mode_anything_else_on_stdin_is_produced() {
 }
 
 #[test]
+fn a_refused_record_does_not_end_the_input() {
+    let cluster = cluster_with(["a"]);
+    let input = format!("b\n{}\nc\n", "x".repeat(2000));
+    let finished = kcat(&cluster, "-P -t t -X message.max.bytes=1000").input(input).run();
+    finished.fails(1, &["line 2", "2 records were delivered, and 1 failed"]);
+    assert_eq!(consume(&cluster, "-e").text(), "a\nb\nc\n");
+}
+
+#[test]
 fn aborted_records_are_hidden_by_default_only_in_kcats_forms() {
     let cluster = cluster_with(["a"]);
     cluster.append_transactional("t", 0, 7, ["aborted"]);
@@ -73,7 +82,6 @@ fn what_is_wrong_or_not_supported_is_named() {
         ("-C -t t -X security.protocol=sasl_ssl -X sasl.mechanisms=GSSAPI", "Kerberos"),
         ("-C -t t -X security.protocol=sasl_ssl -X sasl.kerberos.keytab=k", "Kerberos"),
         ("-P -t t -X transactional.id=x", "transactional.id"),
-        ("-C -t t -P", "-C and -P are modes"),
         ("-Cy", "-y is not a flag"),
         ("-C -t", "-t needs a value"),
         ("-C", "-t TOPIC"),

@@ -14,7 +14,7 @@ fn a_line_that_is_too_long_ends_the_run_or_is_skipped() {
     produce(&cluster, flags).input(&input).run().fails(1, &words);
     let finished = produce(&cluster, flags).arg("-E").input(&input).run();
     finished.fails(1, &["2 records were delivered, and 1 failed"]);
-    assert!(finished.stderr.contains("warning: stdin, line 2: "), "{}", finished.stderr);
+    assert!(finished.stderr.contains("error: stdin, line 2: "), "{}", finished.stderr);
     assert_eq!(values(&cluster), ["a", "a", "b"]);
 }
 

@@ -66,7 +66,7 @@ fn a_bad_line_is_named_and_only_those_before_it_are_delivered() {
         (br#"{"value":"YQ"#, "on one line"),
         (br#"{"timestamp":-2}"#, "from -1 up"),
         (br#"{"partition":2147483648}"#, "2147483648"),
-        (br#"{"partition":7}"#, "7"),
+        (br#"{"partition":7}"#, "-p -1"),
         (br#"{"headers":["a","YQ=="]}"#, "invalid type"),
         (br#"{"headers":[[null,null]]}"#, "a header's name"),
         (b"[]", "a record such as"),

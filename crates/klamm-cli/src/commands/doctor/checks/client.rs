@@ -2,11 +2,22 @@
 
 use klamm::Profile;
 
-use crate::commands::doctor::facts::Client;
+use super::cluster::predates_batches;
+use crate::commands::doctor::facts::{Client, Cluster};
 use crate::commands::doctor::finding::{Section, Verdict};
 
-pub(crate) fn section(client: &Client) -> Section {
-    let section = Section::new("client settings").with("durability", Ok(durability(client)));
+/// A setting, its risky value, the risk, and the safe setting.
+const RISKS: [(&str, &str, &str, &str); 3] = [
+    ("acks", "0", "a record counts as delivered though no broker may have it", "acks=all"),
+    ("acks", "1", "a delivered record is lost if its leader fails before it is copied", "acks=all"),
+    ("retries", "0", "every change of leader fails the records on their way", "retries=2147483647"),
+];
+const REPEATS: &str = "a retry can write a record twice, or out of order";
+
+pub(crate) fn section(client: &Client, cluster: Option<&Cluster>) -> Section {
+    let add = |section: Section, verdict| section.with("durability", Ok(verdict));
+    let section =
+        durability(client, cluster).into_iter().fold(Section::new("client settings"), add);
     let Some(profile) = client.profile else {
         let why = "name a goal with --profile throughput or --profile latency";
         return section.with("profile", Err(why.to_owned()));
@@ -22,29 +33,28 @@ pub(crate) fn section(client: &Client) -> Section {
     verdicts.into_iter().fold(section, |section, it| section.with("profile", Ok(it)))
 }
 
-fn durability(client: &Client) -> Verdict {
+fn durability(client: &Client, cluster: Option<&Cluster>) -> Vec<Verdict> {
     let is = |name, value| client.values(name).contains(&value);
-    let (seen, why, fix) = if is("acks", "0") {
-        ("acks is 0", "a record counts as delivered though no broker may have it", "acks=all")
-    } else if is("acks", "1") {
-        (
-            "acks is 1",
-            "a delivered record is lost if its leader fails before it is copied",
-            "acks=all",
-        )
-    } else if is("retries", "0") {
-        (
-            "retries is 0",
-            "every change of leader fails the records on their way",
-            "retries=2147483647",
-        )
-    } else if is("enable.idempotence", "false") {
-        let fix = "enable.idempotence=true -X max.in.flight.requests.per.connection=5";
-        ("idempotence is off", "a retry can write a record twice, or out of order", fix)
-    } else {
-        return Verdict::ok("acks is all, with retries and idempotence");
+    let warn = |seen, why, fix| {
+        Verdict::warn(seen, why, format_args!("`-X {fix}`, unless that risk is meant"))
     };
-    Verdict::warn(seen, why, format_args!("`-X {fix}`, unless that risk is meant"))
+    let risks = RISKS.iter().filter(|(name, value, ..)| is(*name, *value));
+    let mut verdicts = Vec::from_iter(
+        risks.map(|(name, value, why, fix)| warn(format!("{name} is {value}"), *why, *fix)),
+    );
+    // Each of those turns idempotence off too.
+    if verdicts.is_empty() {
+        let fix = "enable.idempotence=true -X max.in.flight.requests.per.connection=5";
+        verdicts.push(if is("enable.idempotence", "false") {
+            warn("idempotence is off".into(), REPEATS, fix)
+        } else if cluster.is_some_and(|it| it.brokers.iter().any(predates_batches)) {
+            let seen = "acks is all, but a broker is too old for idempotence";
+            Verdict::warn(seen, REPEATS, "upgrade to Kafka 0.11 or later")
+        } else {
+            Verdict::ok("acks is all, with retries and idempotence")
+        });
+    }
+    verdicts
 }
 
 fn departure(profile: Profile, name: &str, value: &str, wanted: &str) -> Verdict {

@@ -22,6 +22,7 @@ pub(super) fn brokers(cluster: &Cluster) -> Section {
         cluster.brokers.iter().map(move |it| (it.id, check(it, cluster)))
     };
     let section = Section::new("brokers")
+        .with_each("address", "broker", each(|it, _| Ok(address(it))))
         .with_each("replica-fetchers", "broker", each(replica_fetchers))
         .with_each("segment-size", "broker", each(|it, _| segment_size(it)))
         .with_each("message-format", "broker", each(|it, _| message_format(it)))
@@ -59,6 +60,21 @@ pub(super) fn topics(cluster: &Cluster) -> Section {
         "message-format",
         "topic",
         each(topic_format),
+    )
+}
+
+pub(super) fn predates_batches(broker: &Broker) -> bool {
+    broker.versions.as_ref().is_ok_and(|it| it.fetch.max < BATCH_FETCH)
+}
+
+fn address(broker: &Broker) -> Verdict {
+    if broker.is_reached {
+        return Verdict::ok("it answers at the address that it advertises");
+    }
+    Verdict::warn(
+        format_args!("it does not answer at {}, which it advertises", broker.address),
+        "clients go there after their first contact, and so cannot read or write its partitions",
+        "set `advertised.listeners` in server.properties to an address that clients can reach",
     )
 }
 
@@ -207,7 +223,8 @@ fn version_gap(broker: &Broker, cluster: &Cluster) -> Fact<Verdict> {
 }
 
 fn alter(topic: &str, change: &str, cluster: &Cluster) -> String {
-    let server = cluster.brokers.first().map_or("HOST:PORT".to_owned(), |it| quoted(&it.address));
+    let server = cluster.brokers.iter().find(|it| it.is_reached);
+    let server = server.map_or("HOST:PORT".to_owned(), |it| quoted(&it.address));
     format!(
         "`kafka-configs.sh --bootstrap-server {server} --alter --entity-type topics --entity-name {} {change}`",
         quoted(topic)

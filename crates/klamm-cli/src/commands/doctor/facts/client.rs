@@ -25,7 +25,8 @@ impl Client {
         let _quiet = (!is_verbose).then(|| set_default(NoSubscriber::new()));
         let builder = ConsumerBuilder::from_properties(given)?;
         let consumer = builder.effective();
-        let producer = ProducerBuilder::from_properties(given)?.effective();
+        let producer = ProducerBuilder::from_properties(given)?;
+        let producer = producer.check().map(|()| producer.effective())?;
         let profile = match consumer.get("profile").or(producer.get("profile")) {
             Some("throughput") => Some(Profile::Throughput),
             Some("latency") => Some(Profile::Latency),

@@ -24,6 +24,7 @@ pub(crate) struct Cluster {
 pub(crate) struct Broker {
     pub(crate) id: BrokerId,
     pub(crate) address: Address,
+    pub(crate) is_reached: bool,
     pub(crate) versions: Fact<Versions>,
     pub(crate) config: Fact<Config>,
     /// Whether `config` is only what its file on this host says.
@@ -70,6 +71,9 @@ impl Cluster {
 impl Broker {
     async fn read(admin: Admin, id: BrokerId, address: Address) -> Self {
         let (apis, configs) = tokio::join!(admin.api_versions(id), admin.broker_configs(id));
+        let is_silence =
+            |it: &Error| matches!(it.kind(), ErrorKind::Unreachable | ErrorKind::TimedOut);
+        let is_reached = !apis.as_ref().is_err_and(is_silence);
         let versions = apis.map_err(|error| error.to_string()).and_then(|apis| {
             let both = apis.get(&ApiKey::FETCH).zip(apis.get(&ApiKey::PRODUCE));
             let (&fetch, &produce) = both.ok_or("it offers no Fetch or no Produce")?;
@@ -78,6 +82,7 @@ impl Broker {
         Self {
             id,
             address,
+            is_reached,
             versions,
             config: config(configs),
             is_from_file: false,
