@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::chores::{
-    bench_archives, bench_producers, fuzz, kafka, layers, loom, test_archives, test_cluster,
+    bench_archives, bench_producers, fuzz, kafka, layers, loom, race, test_archives, test_cluster,
     test_groups, test_kafka,
 };
 
@@ -32,6 +32,8 @@ enum Chore {
     BenchArchives(bench_archives::Options),
     /// Measure the producer beside Java, librdkafka and franz-go, and under each profile
     BenchProducers(bench_producers::Options),
+    /// Race klamm against other consumers, on the same topics of real brokers
+    Race(race::Options),
     /// Run the fuzz targets
     Fuzz(fuzz::Options),
     /// Check the pool's concurrent parts with loom
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         Chore::TestArchives(options) => test_archives::run(options),
         Chore::BenchArchives(options) => bench_archives::run(options),
         Chore::BenchProducers(options) => bench_producers::run(options),
+        Chore::Race(options) => race::run(options),
         Chore::Fuzz(options) => fuzz::run(options),
         Chore::Loom => loom::run(),
         Chore::Layers => layers::run(),

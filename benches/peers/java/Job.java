@@ -13,6 +13,10 @@ record Job(Map<String, String> fields) {
         return new Job(fields);
     }
 
+    boolean has(String name) {
+        return fields.containsKey(name);
+    }
+
     String text(String name) {
         return Objects.requireNonNull(fields.get(name), "the job has no " + name);
     }

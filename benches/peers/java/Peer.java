@@ -1,5 +1,6 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import org.apache.kafka.common.utils.AppInfoParser;
 
 /** The Java client as a peer: one job for each line of stdin. See ../README.md. */
 public final class Peer {
@@ -8,12 +9,14 @@ public final class Peer {
         var driver = new BufferedReader(new InputStreamReader(System.in));
         for (String line; (line = driver.readLine()) != null; ) {
             var job = Job.parse(line);
-            System.out.println(switch (job.text("mode")) {
-                case "version" -> org.apache.kafka.common.utils.AppInfoParser.getVersion();
-                case "produce" -> Produce.run(job);
-                case "latency" -> Latency.run(job);
+            switch (job.text("mode")) {
+                case "version" -> System.out.println(AppInfoParser.getVersion());
+                case "produce" -> System.out.println(Produce.run(job));
+                case "latency" -> System.out.println(Latency.run(job));
+                case "fill" -> System.out.println(Fill.run(job));
+                case "consume" -> Consume.run(job);
                 default -> throw new IllegalArgumentException("unknown mode: " + line);
-            });
+            }
         }
     }
 

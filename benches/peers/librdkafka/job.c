@@ -16,10 +16,20 @@ Job job_parse(char *line) {
     return job;
 }
 
-const char *job_text(const Job *job, const char *name) {
+static const char *find(const Job *job, const char *name) {
     for (int i = 0; i < job->count; i++)
         if (!strcmp(job->names[i], name)) return job->values[i];
-    fail("the job lacks a field", name);
+    return NULL;
+}
+
+bool job_has(const Job *job, const char *name) {
+    return find(job, name);
+}
+
+const char *job_text(const Job *job, const char *name) {
+    const char *value = find(job, name);
+    if (!value) fail("the job lacks a field", name);
+    return value;
 }
 
 int64_t job_number(const Job *job, const char *name) {

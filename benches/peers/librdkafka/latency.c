@@ -58,14 +58,10 @@ static void receive_all(Latency *latency, rd_kafka_queue_t *queue) {
 }
 
 static Handle consumer_connect(const Job *job) {
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_t *conf = consumer_conf("read_uncommitted");
     conf_set(conf, "fetch.min.bytes", job_text(job, "fetch.min.bytes"));
     conf_set(conf, "fetch.wait.max.ms", job_text(job, "fetch.max.wait.ms"));
-    conf_set(conf, "check.crcs", "true");
-    conf_set(conf, "isolation.level", "read_uncommitted");
     conf_set(conf, "enable.auto.commit", "false");
-    /* By default it stops fetching for a second when its queue is full. */
-    conf_set(conf, "fetch.queue.backoff.ms", "1");
     return handle_open(job, RD_KAFKA_CONSUMER, conf);
 }
 

@@ -10,6 +10,11 @@ int main(void) {
     while (fgets(line, sizeof line, stdin)) {
         Job job = job_parse(line);
         const char *mode = job_text(&job, "mode");
+        if (!strcmp(mode, "consume")) {
+            /* It answers before it closes. */
+            run_consume(&job);
+            continue;
+        }
         if (!strcmp(mode, "version")) printf("%s", rd_kafka_version_str());
         else if (!strcmp(mode, "produce")) run_produce(&job);
         else if (!strcmp(mode, "latency")) run_latency(&job);

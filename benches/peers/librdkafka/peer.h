@@ -2,6 +2,7 @@
 #pragma once
 
 #include <librdkafka/rdkafka.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -32,6 +33,7 @@ int64_t nanos(clockid_t clock);
 
 /* job.c */
 Job job_parse(char *line);
+bool job_has(const Job *job, const char *name);
 const char *job_text(const Job *job, const char *name);
 int64_t job_number(const Job *job, const char *name);
 void conf_set(rd_kafka_conf_t *conf, const char *name, const char *value);
@@ -49,6 +51,10 @@ Handle producer_connect(const Job *job);
 void producer_send(Handle producer, Records *records, char *value, int flags);
 void producer_flush(Handle producer);
 void run_produce(const Job *job);
+
+/* consume.c */
+rd_kafka_conf_t *consumer_conf(const char *isolation);
+void run_consume(const Job *job);
 
 /* latency.c */
 void run_latency(const Job *job);

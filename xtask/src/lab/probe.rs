@@ -1,7 +1,7 @@
 //! Just enough of Kafka's protocol to see whether partitions are served, and how far.
 //!
 //! It shares no code with klamm, so a bug in the client cannot pass for a broken lab. Version 1 of
-//! these requests is spoken by every broker from 0.10.2 to 4.3, but for DeleteTopics, which needs 0.11.
+//! these requests is spoken by every broker from 0.10.2 to 4.3, but for those that create and delete topics.
 
 use std::io::{BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
@@ -9,9 +9,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use super::Version;
+
 const LIST_OFFSETS: i16 = 2;
 const METADATA: i16 = 3;
+const CREATE_TOPICS: i16 = 19;
 const DELETE_TOPICS: i16 = 20;
+
+const UNKNOWN_TOPIC: i16 = 3;
+const TOPIC_EXISTS: i16 = 36;
 
 #[derive(Debug)]
 pub(super) struct Partition {
@@ -96,18 +102,58 @@ pub(super) fn end_offset(broker: SocketAddr, partition: &Partition) -> Result<Op
     Ok((error == 0).then_some(offset))
 }
 
-pub(super) fn delete_topic(broker: SocketAddr, topic: &str) -> Result<()> {
+/// Returns false while a topic has that name, which a deleted one keeps for a moment.
+pub(super) fn create_topic(
+    broker: SocketAddr,
+    kafka: Version,
+    topic: &str,
+    partitions: u32,
+) -> Result<bool> {
+    let [one, none, partitions, timeout_ms] = [1, 0, partitions, 50_000].map(u32::to_be_bytes);
+    let (replicas, validate_only) = (1_i16.to_be_bytes(), [0]);
+    let entry = [&string(topic)?[..], &partitions, &replicas, &none, &none].concat();
+    let request = [&one[..], &entry, &timeout_ms, &validate_only].concat();
+    let error = change_topic(broker, kafka, (CREATE_TOPICS, 2), &request)?;
+    ensure!(
+        [0, TOPIC_EXISTS].contains(&error),
+        "the broker answered error {error} to creating {topic}"
+    );
+    Ok(error == 0)
+}
+
+/// Returns whether there was such a topic.
+pub(super) fn delete_topic(broker: SocketAddr, kafka: Version, topic: &str) -> Result<bool> {
     let (one, timeout_ms) = (1_i32.to_be_bytes(), 30_000_i32.to_be_bytes());
-    let mut reply =
-        call(broker, DELETE_TOPICS, &[&one[..], &string(topic)?, &timeout_ms].concat())?;
-    let (_throttle, _topics, _name) = (reply.int32()?, reply.int32()?, reply.string()?);
-    let error = reply.int16()?;
-    ensure!(error == 0, "the broker answered error {error} to deleting {topic}");
-    Ok(())
+    let request = [&one[..], &string(topic)?, &timeout_ms].concat();
+    let error = change_topic(broker, kafka, (DELETE_TOPICS, 1), &request)?;
+    ensure!(
+        [0, UNKNOWN_TOPIC].contains(&error),
+        "the broker answered error {error} to deleting {topic}"
+    );
+    Ok(error == 0)
+}
+
+/// Returns the topic's error code. 0.10.2 speaks the version before, which lacks only the throttle time.
+fn change_topic(
+    broker: SocketAddr,
+    kafka: Version,
+    (api_key, version): (i16, i16),
+    request: &[u8],
+) -> Result<i16> {
+    let mut reply = call_at(broker, api_key, version - i16::from(kafka.is_legacy()), request)?;
+    if !kafka.is_legacy() {
+        let _throttle = reply.int32()?;
+    }
+    let (_topics, _name) = (reply.int32()?, reply.string()?);
+    reply.int16()
 }
 
 fn call(broker: SocketAddr, api_key: i16, body: &[u8]) -> Result<Reply> {
-    let (version, correlation_id) = (1_i16.to_be_bytes(), [0; 4]);
+    call_at(broker, api_key, 1, body)
+}
+
+fn call_at(broker: SocketAddr, api_key: i16, version: i16, body: &[u8]) -> Result<Reply> {
+    let (version, correlation_id) = (version.to_be_bytes(), [0; 4]);
     let frame = [&api_key.to_be_bytes()[..], &version, &correlation_id, &string("lab")?, body];
     let frame = frame.concat();
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::ports::loopback;
@@ -43,7 +43,15 @@ impl Acceptor {
     pub(super) fn start(
         serve: impl Fn(&TcpStream, &Meter) -> io::Result<()> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let listener = TcpListener::bind(loopback(0))?;
+        Self::start_on(0, serve)
+    }
+
+    pub(super) fn start_on(
+        port: u16,
+        serve: impl Fn(&TcpStream, &Meter) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let listener = TcpListener::bind(loopback(port))
+            .with_context(|| format!("cannot listen on port {port}"))?;
         let (address, meter) = (listener.local_addr()?, Arc::new(Meter::default()));
         let (shared, serve) = (meter.clone(), Arc::new(serve));
         let thread = thread::spawn(move || {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::probe::{self, Partition};
 use super::{Broker, wait};
@@ -43,7 +43,9 @@ impl<'a> Topic<'a> {
 
     /// Returns once the files are gone, which takes the broker's `log.segment.delete.delay.ms`.
     pub fn delete(self) -> Result<()> {
-        probe::delete_topic(self.broker.address(), &self.name)?;
+        let kafka = self.broker.node.kafka.version;
+        let existed = probe::delete_topic(self.broker.address(), kafka, &self.name)?;
+        ensure!(existed, "the broker no longer has {}", self.name);
         let (data, prefix) = (self.broker.dir().join("data"), format!("{}-", self.name));
         wait::until("a topic's files to go", wait::STARTUP, || {
             let mut entries = fs::read_dir(&data)?.flatten();

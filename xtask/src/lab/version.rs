@@ -37,7 +37,8 @@ impl Version {
         }
     }
 
-    pub(super) fn is_legacy(self) -> bool {
+    /// Whether it is older than record batches and KRaft.
+    pub fn is_legacy(self) -> bool {
         self == Self::V0_10_2
     }
 }

@@ -1,14 +1,12 @@
 //! Another client's running program. `benches/peers/README.md` has the protocol.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::path::Path;
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
+use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use xtask::lab::Rival;
+
+use super::Program;
 
 const PATIENCE: Duration = Duration::from_secs(180);
 
@@ -16,21 +14,13 @@ pub(crate) struct Peer {
     pub(crate) rival: Rival,
     /// With the version that the client reports.
     pub(crate) name: String,
-    child: Child,
-    answers: Receiver<io::Result<String>>,
+    pub(crate) program: Program,
 }
 
 impl Peer {
-    /// Jobs name files by their place in `folder`.
-    pub(crate) fn start(rival: Rival, folder: &Path) -> Result<Self> {
-        let (name, mut command) = (rival.name().to_owned(), rival.command()?);
-        command.current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
-        let lines = BufReader::new(child.stdout.take().expect("it is piped")).lines();
-        let (sender, answers) = mpsc::channel();
-        thread::spawn(move || lines.for_each(|line| _ = sender.send(line)));
-
-        let mut peer = Self { rival, name, child, answers };
+    pub(crate) fn start(rival: Rival, command: &mut Command) -> Result<Self> {
+        let program = Program::start(rival.name(), command)?;
+        let mut peer = Self { rival, name: String::new(), program };
         peer.name = format!("{} {}", rival.name(), peer.ask("mode=version")?);
         Ok(peer)
     }
@@ -42,20 +32,13 @@ impl Peer {
         answer.split_whitespace().map(number).collect()
     }
 
-    fn ask(&self, job: &str) -> Result<String> {
-        let mut stdin = self.child.stdin.as_ref().expect("it is piped");
-        writeln!(stdin, "{job}").with_context(|| format!("{} has ended", self.name))?;
-        match self.answers.recv_timeout(PATIENCE) {
-            Ok(answer) => Ok(answer?),
-            Err(RecvTimeoutError::Timeout) => bail!("{} took over {PATIENCE:?}: {job}", self.name),
-            Err(RecvTimeoutError::Disconnected) => bail!("{} failed: {job}", self.name),
-        }
+    /// Returns once it has closed the clients of its last job.
+    pub(crate) fn wait_until_idle(&self) -> Result<()> {
+        self.ask("mode=version").map(drop)
     }
-}
 
-impl Drop for Peer {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+    fn ask(&self, job: &str) -> Result<String> {
+        self.program.send(job)?;
+        self.program.receive(PATIENCE).with_context(|| format!("the job was {job}"))
     }
 }

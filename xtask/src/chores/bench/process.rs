@@ -44,9 +44,32 @@ pub(crate) fn optimising(tool: &Command) -> Command {
 
 /// `VmHWM` in bytes, or `None` once the process has ended.
 pub(crate) fn peak_memory(pid: u32) -> Option<u64> {
+    memory(pid, "VmHWM:")
+}
+
+/// `VmRSS` in bytes, or `None` once the process has ended.
+pub(crate) fn resident_memory(pid: u32) -> Option<u64> {
+    memory(pid, "VmRSS:")
+}
+
+fn memory(pid: u32, field: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let kib = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    let kib = status.split_once(field)?.1.split_whitespace().next()?;
     Some(kib.parse::<u64>().ok()? << 10)
+}
+
+/// The seconds of all threads of a process, ended ones included, to the nanosecond.
+#[cfg(target_os = "linux")]
+pub(crate) fn cpu_of(pid: u32) -> Result<f64> {
+    let clock = nix::time::clock_getcpuclockid(nix::unistd::Pid::from_raw(pid.try_into()?));
+    let time = clock.and_then(|clock| clock.now());
+    let time = time.with_context(|| format!("cannot read the CPU clock of process {pid}"))?;
+    Ok(std::time::Duration::from(time).as_secs_f64())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn cpu_of(pid: u32) -> Result<f64> {
+    anyhow::bail!("only Linux tells the CPU time of process {pid}")
 }
 
 /// In seconds.

@@ -2,9 +2,13 @@
 
 use std::fmt;
 
-/// The first row is the head.
+/// A [`Grid`] whose number of columns is known ahead.
 #[derive(Debug)]
-pub(crate) struct Table<const N: usize>(Vec<[String; N]>);
+pub(crate) struct Table<const N: usize>(Grid);
+
+/// Rows of equal length. The first is the head.
+#[derive(Debug)]
+pub(crate) struct Grid(pub(crate) Vec<Vec<String>>);
 
 /// Repeated measurements of one thing, in order of size. Shown as the median and, of several, the range.
 #[derive(Debug, Default)]
@@ -12,11 +16,11 @@ pub(crate) struct Sample(Vec<f64>);
 
 impl<const N: usize> Table<N> {
     pub(crate) fn new(head: [&str; N]) -> Self {
-        Self(vec![head.map(String::from)])
+        Self(Grid(vec![head.map(String::from).into()]))
     }
 
     pub(crate) fn push(&mut self, row: [String; N]) {
-        self.0.push(row);
+        self.0.0.push(row.into());
     }
 }
 
@@ -28,11 +32,17 @@ impl Table<3> {
 
 impl<const N: usize> fmt::Display for Table<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let widest = |column: usize| self.0.iter().map(|row| row[column].chars().count()).max();
-        let widths: [usize; N] = std::array::from_fn(|column| widest(column).unwrap_or(0));
-        let rule = widths.map(|width| "-".repeat(width));
+        let widths: Vec<_> = (0..self.0[0].len()).filter_map(widest).collect();
+        let rule = widths.iter().map(|width| "-".repeat(*width)).collect();
         for row in [&self.0[0], &rule].into_iter().chain(&self.0[1..]) {
-            for (cell, width) in row.iter().zip(widths) {
+            for (cell, width) in row.iter().zip(&widths) {
                 write!(f, "| {cell:width$} ")?;
             }
             writeln!(f, "|")?;
@@ -44,6 +54,10 @@ impl<const N: usize> fmt::Display for Table<N> {
 impl Sample {
     pub(crate) fn add(&mut self, value: f64) {
         self.0.insert(self.0.partition_point(|other| *other < value), value);
+    }
+
+    pub(crate) fn range(&self) -> (f64, f64) {
+        (self.0[0], self.0[self.0.len() - 1])
     }
 
     pub(crate) fn median(&self) -> f64 {
@@ -61,7 +75,7 @@ impl FromIterator<f64> for Sample {
 
 impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (least, most) = (self.0[0], self.0[self.0.len() - 1]);
+        let (least, most) = self.range();
         let digits = f.precision().unwrap_or(0);
         if self.0.len() == 1 {
             return write!(f, "{least:.digits$}");

@@ -15,7 +15,7 @@ const SETTINGS: [&str; 6] = [
     "buffer.memory=33554432",
 ];
 
-struct Workload {
+pub(super) struct Workload {
     name: &'static str,
     size: u64,
     keys: u64,
@@ -26,7 +26,7 @@ struct Workload {
 const PLAIN: Workload =
     Workload { name: "100 bytes, no keys", size: 100, keys: 0, count: 3_000_000, flags: "" };
 
-const WORKLOADS: [Workload; 5] = [
+pub(super) const WORKLOADS: [Workload; 5] = [
     PLAIN,
     Workload { name: "100 bytes, 10,000 keys", keys: 10_000, count: 2_000_000, ..PLAIN },
     Workload { name: "1,000 bytes", size: 1000, count: 400_000, ..PLAIN },
@@ -48,10 +48,11 @@ pub(super) fn measure(
     bench: &Bench,
     contenders: &[Contender],
     settings: &[&str],
+    workloads: &[Workload],
 ) -> Result<String> {
     let head = ["Records", "Client", "CPU ns a record", "× klamm", "Million records a second"];
     let mut table = Table::new(head);
-    for (index, workload) in WORKLOADS.iter().enumerate() {
+    for (index, workload) in workloads.iter().enumerate() {
         eprintln!("  {}", workload.name);
         let flags = format!("-X {} {}", settings.join(" -X "), workload.flags);
         let work = Work::new(bench, workload.size, workload.keys, &flags)?;

@@ -31,12 +31,13 @@ pub(crate) struct Options {
     /// Measure only these [default: all]
     #[arg(long, value_name = "PART,...", value_delimiter = ',')]
     only: Vec<Part>,
-    /// The other clients
+    /// The other clients: java, librdkafka or franz
     #[arg(
         long,
         value_name = "NAME,...",
         value_delimiter = ',',
-        default_value = "java,librdkafka,franz"
+        default_value = "java,librdkafka,franz",
+        hide_possible_values = true
     )]
     rivals: Vec<Rival>,
     /// How many turns each contender gets
@@ -82,28 +83,19 @@ pub(crate) fn run(options: Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the other clients' programs are written for Linux");
     let chosen = |part: &Part| options.only.is_empty() || options.only.contains(part);
     let settings = cost::settings(&options.properties)?;
-    let folder = paths::target().join("bench-producers");
-    fs::create_dir_all(&folder)?;
-    let plot = options.plot.unwrap_or_else(|| folder.join("linger.svg"));
-
-    // All building comes first, so that a failure costs no broker.
-    let binary = bench::klamm(options.klamm)?;
-    let mut contenders = vec![Contender::Klamm];
-    for rival in options.rivals.iter().filter(|_| chosen(&Part::Latency) || chosen(&Part::Cost)) {
-        contenders.push(Contender::Peer(Peer::start(*rival, &folder)?));
-    }
-    let broker = start_broker()?;
-    let klamm = Klamm::new(binary, broker.address());
+    let has_rivals = chosen(&Part::Latency) || chosen(&Part::Cost);
+    let rivals = if has_rivals { &options.rivals[..] } else { &[] };
     let shrink = if options.quick { 10 } else { 1 };
-    let bench = Bench { broker, klamm, folder, rounds: options.rounds.get(), shrink };
+    let (bench, contenders) =
+        Bench::start(bench::klamm(options.klamm)?, rivals, options.rounds.get(), shrink)?;
+    let plot = options.plot.unwrap_or_else(|| bench.folder.join("linger.svg"));
 
     let start = Instant::now();
-    bench.warm_up_broker()?;
     for part in Part::value_variants().iter().filter(|part| chosen(part)) {
         eprintln!("Measuring {}", format!("{part:?}").to_lowercase());
         let section = match part {
             Part::Latency => latency::measure(&bench, &contenders),
-            Part::Cost => cost::measure(&bench, &contenders, &settings),
+            Part::Cost => cost::measure(&bench, &contenders, &settings, &cost::WORKLOADS),
             Part::Profiles => profiles::measure(&bench),
             Part::Linger => linger::measure(&bench, &plot),
         }?;
@@ -111,6 +103,12 @@ pub(crate) fn run(options: Options) -> Result<()> {
     }
     eprintln!("Measured for {} s", start.elapsed().as_secs());
     Ok(())
+}
+
+/// The cost part on its first workload, for the race.
+pub(super) fn plain_cost(klamm: PathBuf, rivals: &[Rival], rounds: usize) -> Result<String> {
+    let (bench, contenders) = Bench::start(klamm, rivals, rounds, 1)?;
+    cost::measure(&bench, &contenders, &cost::settings(&[])?, &cost::WORKLOADS[..1])
 }
 
 fn start_broker() -> Result<Broker> {
@@ -125,6 +123,27 @@ fn start_broker() -> Result<Broker> {
 }
 
 impl Bench {
+    fn start(
+        klamm: PathBuf,
+        rivals: &[Rival],
+        rounds: usize,
+        shrink: u64,
+    ) -> Result<(Self, Vec<Contender>)> {
+        let folder = paths::target().join("bench-producers");
+        fs::create_dir_all(&folder)?;
+        // All building comes first, so that a failure costs no broker.
+        let mut contenders = vec![Contender::Klamm];
+        for &rival in rivals {
+            let peer = Peer::start(rival, rival.producer()?.current_dir(&folder))?;
+            contenders.push(Contender::Peer(peer));
+        }
+        let broker = start_broker()?;
+        let klamm = Klamm::new(klamm, broker.address());
+        let bench = Self { broker, klamm, folder, rounds, shrink };
+        bench.warm_up_broker()?;
+        Ok((bench, contenders))
+    }
+
     /// Gives `turn` a new topic, and checks that it leaves there as many records as it says.
     fn on_new_topic<T>(&self, turn: impl FnOnce(&str) -> Result<(T, u64)>) -> Result<T> {
         let topic = Topic::create(&self.broker)?;
@@ -135,18 +154,15 @@ impl Bench {
         Ok(outcome)
     }
 
-    /// For each of `entrants`, what its turns gave. Each round starts with the next entrant, so that
-    /// neither a slow minute nor a place in the order favours one.
+    /// For each of `entrants`, what its turns gave.
     fn take_turns<E, T>(
         &self,
         entrants: &[E],
         turn: impl Fn(&E) -> Result<T>,
     ) -> Result<Vec<Vec<T>>> {
         let mut outcomes: Vec<_> = entrants.iter().map(|_| Vec::new()).collect();
-        for round in 0..self.rounds {
-            for index in (0..entrants.len()).map(|place| (place + round) % entrants.len()) {
-                outcomes[index].push(turn(&entrants[index])?);
-            }
+        for index in bench::turns(entrants.len(), self.rounds) {
+            outcomes[index].push(turn(&entrants[index])?);
         }
         Ok(outcomes)
     }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"klamm/peers/peer"
 )
 
 var (
@@ -24,39 +26,39 @@ var (
 )
 
 // runProduce sends at full speed.
-func runProduce(job job) (wallNanos, cpuNanos int64) {
+func runProduce(job peer.Job) (wallNanos, cpuNanos int64) {
 	keys, values := loadRecords(job)
 	producer := connectProducer(job)
 	defer producer.Close()
 	runtime.GC()
 
 	start, cpu := time.Now(), cpuTime()
-	for range job.number("count") {
+	for range job.Number("count") {
 		send(producer, keys.next(), values.next())
 	}
-	check(producer.Flush(context.Background()))
+	peer.Check(producer.Flush(context.Background()))
 	return int64(time.Since(start)), cpuTime() - cpu
 }
 
 // connectProducer returns once one empty record is acknowledged, so the start-up is over.
-func connectProducer(job job) *kgo.Client {
+func connectProducer(job peer.Job) *kgo.Client {
 	options := []kgo.Opt{
-		kgo.DefaultProduceTopic(job.text("topic")),
-		kgo.RequiredAcks(pick(acks, job.text("acks"))),
-		kgo.ProducerBatchMaxBytes(int32(job.number("batch.size"))),
-		kgo.ProducerLinger(job.millis("linger.ms")),
-		kgo.ProducerBatchCompression(pick(codecs, job.text("compression.type"))),
-		kgo.MaxBufferedBytes(job.number("buffer.memory")),
+		kgo.DefaultProduceTopic(job.Text("topic")),
+		kgo.RequiredAcks(peer.Pick(acks, job.Text("acks"))),
+		kgo.ProducerBatchMaxBytes(int32(job.Number("batch.size"))),
+		kgo.ProducerLinger(job.Millis("linger.ms")),
+		kgo.ProducerBatchCompression(peer.Pick(codecs, job.Text("compression.type"))),
+		kgo.MaxBufferedBytes(job.Number("buffer.memory")),
 		// Only bytes limit the buffer, as in the other clients.
 		kgo.MaxBufferedRecords(10_000_000),
 		// Its default, but staying on a partition for a whole batch, as Java does.
-		kgo.RecordPartitioner(kgo.UniformBytesPartitioner(job.number("batch.size"), true, true, nil)),
+		kgo.RecordPartitioner(kgo.UniformBytesPartitioner(job.Number("batch.size"), true, true, nil)),
 	}
-	if job.text("enable.idempotence") == "false" {
+	if job.Text("enable.idempotence") == "false" {
 		options = append(options, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(5))
 	}
-	producer := job.client(options...)
-	check(producer.ProduceSync(context.Background(), kgo.StringRecord("")).FirstErr())
+	producer := connect(job, options...)
+	peer.Check(producer.ProduceSync(context.Background(), kgo.StringRecord("")).FirstErr())
 	return producer
 }
 
@@ -67,12 +69,12 @@ func send(producer *kgo.Client, key, value []byte) {
 }
 
 func acknowledged(record *kgo.Record, err error) {
-	check(err)
+	peer.Check(err)
 	spare.Put(record)
 }
 
 func cpuTime() int64 {
 	var usage syscall.Rusage
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	peer.Check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return usage.Utime.Nano() + usage.Stime.Nano()
 }

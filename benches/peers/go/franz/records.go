@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+
+	"klamm/peers/peer"
 )
 
 // cycle gives out keys or values that were made ahead, in turn.
@@ -13,12 +15,12 @@ type cycle struct {
 	size, step, from int
 }
 
-func loadRecords(job job) (keys, values cycle) {
+func loadRecords(job peer.Job) (keys, values cycle) {
 	keys = cycle{size: 8, step: 8}
-	for i := range job.number("keys") {
+	for i := range job.Number("keys") {
 		keys.bytes = strconv.AppendInt(keys.bytes, int64(10_000_000+i), 10)
 	}
-	lines := must(os.ReadFile(job.text("values")))
+	lines := peer.Must(os.ReadFile(job.Text("values")))
 	size := bytes.IndexByte(lines, '\n')
 	return keys, cycle{bytes: lines, size: size, step: size + 1}
 }

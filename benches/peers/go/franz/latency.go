@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"klamm/peers/peer"
 )
 
 const stampBytes = 16
@@ -24,28 +26,28 @@ type latency struct {
 }
 
 // runLatency sends at a fixed rate, and times each record from when it was due to when a consumer has it.
-func runLatency(job job) string {
+func runLatency(job peer.Job) string {
 	// The pacer holds on to a processor of Go's scheduler while it sleeps, so it gets one more.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.NumCPU() + 1))
 	keys, values := loadRecords(job)
 	producer := connectProducer(job)
 	defer producer.Close()
-	consumer := job.client(
-		kgo.ConsumeTopics(job.text("topic")),
-		kgo.FetchMinBytes(int32(job.number("fetch.min.bytes"))),
-		kgo.FetchMaxWait(job.millis("fetch.max.wait.ms")),
+	consumer := connect(job,
+		kgo.ConsumeTopics(job.Text("topic")),
+		kgo.FetchMinBytes(int32(job.Number("fetch.min.bytes"))),
+		kgo.FetchMaxWait(job.Millis("fetch.max.wait.ms")),
 	)
 	defer consumer.Close()
 	// This is the producer's empty record, so the consumer's start-up is over.
-	check(consumer.PollFetches(context.Background()).Err())
+	peer.Check(consumer.PollFetches(context.Background()).Err())
 	runtime.GC()
 
-	l := latency{uint64(job.number("run")), uint64(job.number("rate")), time.Now(), make([]int64, job.number("count"))}
+	l := latency{uint64(job.Number("run")), uint64(job.Number("rate")), time.Now(), make([]int64, job.Number("count"))}
 	var pacer sync.WaitGroup
 	pacer.Go(func() { l.send(producer, keys, values) })
 	l.receive(consumer)
 	pacer.Wait()
-	check(producer.Flush(context.Background()))
+	peer.Check(producer.Flush(context.Background()))
 	return strings.Trim(fmt.Sprint(l.nanos), "[]")
 }
 
@@ -77,7 +79,7 @@ func (l *latency) receive(consumer *kgo.Client) {
 	for missing := len(l.nanos); missing > 0; {
 		fetches := consumer.PollFetches(ctx)
 		now := time.Now()
-		check(fetches.Err())
+		peer.Check(fetches.Err())
 		fetches.EachRecord(func(record *kgo.Record) {
 			if len(record.Value) < stampBytes || binary.BigEndian.Uint64(record.Value) != l.run {
 				return
