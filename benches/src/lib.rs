@@ -1,5 +1,7 @@
 //! The data that the benchmarks share.
 
+pub mod decode;
+
 use klamm_records::{
     BatchBuilder, BatchOptions, Codec, Compressor, Header, Magic, NewRecord, Record,
 };

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::chores::{
-    bench_archives, bench_producers, fuzz, kafka, layers, loom, race, test_archives, test_cluster,
-    test_groups, test_kafka,
+    bench_archives, bench_producers, fuzz, instructions, kafka, layers, loom, race, test_archives,
+    test_cluster, test_groups, test_kafka,
 };
 
 /// The chores of klamm.
@@ -28,6 +28,8 @@ enum Chore {
     TestSecurity(test_cluster::Options),
     /// Read segments from MinIO, a tiering broker and a live log folder
     TestArchives(test_cluster::Options),
+    /// Count the instructions that decoding a record takes, and fail above the limits
+    Bench(instructions::Options),
     /// Measure what reading segments costs, from MinIO and from disk
     BenchArchives(bench_archives::Options),
     /// Measure the producer beside Java, librdkafka and franz-go, and under each profile
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
             test_cluster::run("klamm-cluster", "real_security", options)
         }
         Chore::TestArchives(options) => test_archives::run(options),
+        Chore::Bench(options) => instructions::run(options),
         Chore::BenchArchives(options) => bench_archives::run(options),
         Chore::BenchProducers(options) => bench_producers::run(options),
         Chore::Race(options) => race::run(options),

@@ -5,6 +5,7 @@ pub(crate) mod bench_archives;
 pub(crate) mod bench_producers;
 mod cargo;
 pub(crate) mod fuzz;
+pub(crate) mod instructions;
 pub(crate) mod kafka;
 pub(crate) mod layers;
 pub(crate) mod loom;

@@ -44,6 +44,8 @@ pub(super) fn run(workload: &Workload, field: &[Contender], rounds: usize) -> Re
     let heat =
         Heat { workload, broker, address: link.as_ref().map_or(direct, LongLink::address), feed };
 
+    stored_logs(workload, field).iter().try_for_each(|log| log.bring_into_memory(broker))?;
+
     let mut lanes = Vec::new();
     for contender in field {
         let (runner, log) = (Runner::start(contender, broker)?, contender.log(workload));
@@ -66,10 +68,17 @@ pub(super) fn run(workload: &Workload, field: &[Contender], rounds: usize) -> Re
 /// Starts the workload's broker, and fills the topics that `field` reads.
 pub(super) fn prepare(workload: &Workload, field: &[Contender]) -> Result<()> {
     let broker = workload.log.site.up()?;
+    stored_logs(workload, field).iter().try_for_each(|log| log.fill(&broker).map(drop))
+}
+
+fn stored_logs(workload: &Workload, field: &[Contender]) -> Vec<Log> {
     if matches!(workload.way, Way::Live { .. }) {
-        return Ok(());
+        return Vec::new();
     }
-    field.iter().try_for_each(|contender| contender.log(workload).fill(&broker).map(drop))
+    let mut logs: Vec<_> = field.iter().map(|contender| contender.log(workload)).collect();
+    logs.sort_by_key(|log| log.records);
+    logs.dedup_by_key(|log| log.records);
+    logs
 }
 
 impl Heat<'_> {
@@ -88,7 +97,7 @@ impl Heat<'_> {
                 let passes = JVM_WARM_UP.0.div_ceil(log.records).min(JVM_WARM_UP.1);
                 (0..passes).try_for_each(|_| self.turn(runner, log, 1).map(drop))
             }
-            // This brings the topic into the page cache.
+            // This warms the broker.
             Rival::Bare => self.turn(runner, log, 1).map(drop),
             _ => {
                 let records = WARM_UP_RECORDS.min(log.records);

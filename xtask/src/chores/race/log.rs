@@ -1,6 +1,7 @@
 //! The topics that are read: their shapes, and filling them once.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, BufReader};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -85,6 +86,22 @@ impl Log {
         let tally = filler.finish(self).with_context(|| format!("cannot fill {topic}"))?;
         fs::write(note, format!("{shape}\n{} {}", tally.records, tally.checksum))?;
         Ok(tally)
+    }
+
+    /// Reads the topic's files, so that whoever comes first does not wait for the disk.
+    pub(super) fn bring_into_memory(&self, broker: &StandingBroker) -> Result<()> {
+        for partition in 0..self.partitions {
+            let folder = broker.dir().join(format!("data/{}-{partition}", self.topic()));
+            let files = fs::read_dir(&folder);
+            for file in files.with_context(|| format!("cannot list {}", folder.display()))? {
+                let path = file?.path();
+                if path.extension().is_some_and(|it| it == "log") {
+                    let mut segment = BufReader::with_capacity(256 << 10, File::open(path)?);
+                    io::copy(&mut segment, &mut io::sink())?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn fields(&self) -> String {

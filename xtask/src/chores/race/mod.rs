@@ -1,5 +1,6 @@
 //! `cargo xtask race`: klamm beside other consumers. Linux only. `docs/race.md` has the method.
 
+mod chart;
 mod contender;
 mod first_record;
 mod heat;
@@ -75,6 +76,10 @@ pub(crate) fn run(options: Options) -> Result<()> {
         None => measure(&options)?,
     };
     print!("{}", report::markdown(&results));
+    if let Some(path) = &options.chart {
+        let written = fs::write(path, chart::draw(&results)?);
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+    }
     let failures = results.failures();
     ensure!(failures.is_empty(), "not all finished:\n  {}", failures.join("\n  "));
     Ok(())
