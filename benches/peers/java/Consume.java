@@ -38,7 +38,6 @@ final class Consume {
         config.put("check.crcs", true);
         config.put("auto.offset.reset", "earliest");
         config.put("max.poll.records", 5000);
-        if (job.has("x")) for (var kv : job.text("x").split(",")) config.put(kv.split(":")[0], kv.split(":")[1]);
         if (job.has("fetch.bytes")) config.put("max.partition.fetch.bytes", job.text("fetch.bytes"));
         if (job.has("group")) config.put("group.id", job.text("group"));
         if (job.has("ca")) {

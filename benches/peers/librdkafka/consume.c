@@ -1,13 +1,11 @@
 /* Reads a topic from its start, with the batch call. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "peer.h"
 
 /* A batch call returns when it is full or after this long, so a live topic's records wait that long. */
-enum { BATCH_WAIT_MS = 100, BATCH_RECORDS = 100000 };
+enum { BATCH_WAIT_MS = 100, BATCH_RECORDS = 10000 };
 
 typedef struct {
     uint64_t records, checksum;
@@ -25,16 +23,12 @@ static void visit(Tally *tally, rd_kafka_message_t *message) {
     for (size_t i = 0, size; !rd_kafka_header_get_all(headers, i, &name, &bytes, &size); i++) tally->checksum += size;
 }
 
-static void visit_callback(rd_kafka_message_t *message, void *tally) { visit(tally, message); }
-
 static void read_all(const Job *job, rd_kafka_queue_t *queue) {
     static rd_kafka_message_t *batch[BATCH_RECORDS];
     Tally tally = {0};
-    size_t most = job_has(job, "batch") ? job_number(job, "batch") : 1000;
     for (uint64_t count = job_number(job, "count"); tally.records < count;) {
-        if (!most) { rd_kafka_consume_callback_queue(queue, 100, visit_callback, &tally); continue; }
-        size_t missing = count - tally.records;
-        ssize_t got = rd_kafka_consume_batch_queue(queue, BATCH_WAIT_MS, batch, missing < most ? missing : most);
+        size_t wanted = count - tally.records < BATCH_RECORDS ? count - tally.records : BATCH_RECORDS;
+        ssize_t got = rd_kafka_consume_batch_queue(queue, BATCH_WAIT_MS, batch, wanted);
         if (got < 0) fail("rd_kafka_consume_batch_queue", rd_kafka_err2str(rd_kafka_last_error()));
         for (ssize_t i = 0; i < got; i++) {
             visit(&tally, batch[i]);
@@ -48,7 +42,6 @@ static void read_all(const Job *job, rd_kafka_queue_t *queue) {
 static rd_kafka_conf_t *configure(const Job *job) {
     rd_kafka_conf_t *conf = consumer_conf(job_text(job, "isolation.level"));
     if (job_has(job, "fetch.bytes")) conf_set(conf, "max.partition.fetch.bytes", job_text(job, "fetch.bytes"));
-    for (int i = 0; i < job->count; i++) if (!strncmp(job->names[i], "x.", 2)) conf_set(conf, job->names[i] + 2, job->values[i]);
     if (job_has(job, "ca")) {
         conf_set(conf, "security.protocol", "ssl");
         conf_set(conf, "ssl.ca.location", job_text(job, "ca"));

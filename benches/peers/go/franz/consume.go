@@ -46,7 +46,7 @@ func consumerOptions(job peer.Job) []kgo.Opt {
 		kgo.ConsumeTopics(job.Text("topic")),
 		kgo.FetchIsolationLevel(peer.Pick(isolations, job.Text("isolation.level"))),
 	}
-	if job["pools"] != "no" {
+	if job["pools"] != "false" {
 		options = append(options, kgo.WithPools(&pools))
 	}
 	if job.Has("fetch.bytes") {

@@ -3,7 +3,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"runtime/debug"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -13,9 +12,7 @@ import (
 
 func main() {
 	// More memory buys fewer collections.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
+	debug.SetGCPercent(400)
 	peer.Serve("github.com/twmb/franz-go", map[string]func(peer.Job){
 		"produce": func(job peer.Job) { fmt.Println(runProduce(job)) },
 		"latency": func(job peer.Job) { fmt.Println(runLatency(job)) },

@@ -4,7 +4,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -29,9 +29,9 @@ type pass struct {
 
 func main() {
 	// More memory buys fewer collections.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
+	debug.SetGCPercent(400)
+	// Each record passes through a channel, which is cheapest within one thread.
+	runtime.GOMAXPROCS(1)
 	peer.Serve("github.com/IBM/sarama", map[string]func(peer.Job){"consume": consume})
 }
 
@@ -117,9 +117,6 @@ func configure(job peer.Job) *sarama.Config {
 		config.Version = sarama.V0_10_2_0
 	}
 	config.ChannelBufferSize = 4096
-	if job.Has("chan") {
-		config.ChannelBufferSize = job.Number("chan")
-	}
 	config.Metadata.Full = false
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	config.Consumer.IsolationLevel = peer.Pick(isolations, job.Text("isolation.level"))

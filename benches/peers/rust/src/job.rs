@@ -28,6 +28,11 @@ impl Job {
         self.text(name).parse().unwrap_or_else(|error| panic!("{name}: {error:?}"))
     }
 
+    /// The most to fetch of one partition at once.
+    pub fn fetch_bytes(&self) -> i32 {
+        self.optional("fetch.bytes").map_or(1 << 20, |_| self.number("fetch.bytes"))
+    }
+
     pub fn reads_committed(&self) -> bool {
         self.text("isolation.level") == "read_committed"
     }

@@ -54,6 +54,16 @@ impl Contender {
         if is_slow && workload.spares_the_slow { workload.log.quarter() } else { workload.log }
     }
 
+    /// More fields for a peer's jobs. The exceptions are where a rival's usual settings are not its best.
+    pub(super) fn fields(&self, workload: &Workload) -> &'static str {
+        match (self, workload.name) {
+            (Self::Socket, _) => "decode=false",
+            (Self::Peer(Rival::Franz), "unbatched") => "pools=false",
+            (Self::Peer(Rival::Krafka), "zstd") => "fetch.bytes=65536",
+            _ => "",
+        }
+    }
+
     fn is_invited(&self, workload: &Workload) -> bool {
         matches!(
             (workload.field, self),

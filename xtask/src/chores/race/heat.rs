@@ -48,7 +48,7 @@ pub(super) fn run(workload: &Workload, field: &[Contender], rounds: usize) -> Re
 
     let mut lanes = Vec::new();
     for contender in field {
-        let (runner, log) = (Runner::start(contender, broker)?, contender.log(workload));
+        let (runner, log) = (Runner::start(contender, workload, broker)?, contender.log(workload));
         let mut entry = Entry::new(contender.label(), log.records);
         entry.note(heat.warm_up(&runner, log));
         lanes.push((runner, log, entry));

@@ -48,8 +48,8 @@ fn setup(setup: &Setup) -> String {
         _ => format!("**`-X {}`**", properties.join(" -X ")),
     };
     format!(
-        "{hardware}.\n{}.\nklamm has {settings}. Figures are the median and range of {rounds} turns, \
-         and a dash is for one that cannot take part.\n",
+        "{hardware}.\n{}.\nklamm has {settings}. Figures are the median and range of each contender's \
+         turns, {rounds} a workload. A dash is for one that cannot take part.\n",
         versions.join(", "),
     )
 }

@@ -12,6 +12,7 @@ use super::contender::{Contender, Klamm};
 use super::log::Tally;
 use super::reading::Reading;
 use super::results::Turn;
+use super::workload::Workload;
 
 /// How long a turn may take, beyond the time in which its records arrive.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -22,7 +23,7 @@ const CONNECTING: Duration = Duration::from_millis(600);
 /// A peer stays alive, and so warm. klamm is a new process in each turn.
 pub(super) enum Runner {
     Klamm(Klamm),
-    Peer { peer: Peer, decodes: bool },
+    Peer { peer: Peer, fields: &'static str, decodes: bool },
 }
 
 /// The clocks of a process, as they were at the start.
@@ -33,14 +34,18 @@ struct Stopwatch<'a> {
 }
 
 impl Runner {
-    pub(super) fn start(contender: &Contender, broker: &StandingBroker) -> Result<Self> {
+    pub(super) fn start(
+        contender: &Contender,
+        workload: &Workload,
+        broker: &StandingBroker,
+    ) -> Result<Self> {
         let (rival, decodes) = match contender {
             Contender::Klamm(klamm) => return Ok(Self::Klamm(klamm.clone())),
             Contender::Peer(rival) => (*rival, true),
             Contender::Socket => (Rival::Bare, false),
         };
         let peer = Peer::start(rival, rival.consumer()?.current_dir(broker.dir()))?;
-        Ok(Self::Peer { peer, decodes })
+        Ok(Self::Peer { peer, fields: contender.fields(workload), decodes })
     }
 
     /// Reads a topic that is complete.
@@ -52,9 +57,9 @@ impl Runner {
                 program.receive(PATIENCE)?;
                 self.finish(Stopwatch::start(&program)?, Duration::ZERO)
             }
-            Self::Peer { peer, decodes } => {
+            Self::Peer { peer, fields, .. } => {
                 let stopwatch = Stopwatch::start(&peer.program)?;
-                peer.program.send(&format!("{} decode={decodes}", reading.job()))?;
+                peer.program.send(&format!("{} {fields}", reading.job()))?;
                 self.finish(stopwatch, Duration::ZERO)
             }
         }
@@ -69,8 +74,8 @@ impl Runner {
     ) -> Result<(Turn, Tally)> {
         let program = match self {
             Self::Klamm(klamm) => &Program::start(&klamm.label, &mut reading.command(klamm, 2))?,
-            Self::Peer { peer, decodes } => {
-                peer.program.send(&format!("{} decode={decodes}", reading.job()))?;
+            Self::Peer { peer, fields, .. } => {
+                peer.program.send(&format!("{} {fields}", reading.job()))?;
                 &peer.program
             }
         };

@@ -53,7 +53,8 @@ impl<'a> Cursor<'a> {
 fn entries(set: &[u8]) -> impl Iterator<Item = (i64, &[u8])> {
     let mut cursor = Cursor(set);
     std::iter::from_fn(move || {
-        let (offset, size) = (cursor.0.len() >= 12).then(|| (cursor.int::<8>(), cursor.int::<4>() as usize))?;
+        let (offset, size) =
+            (cursor.0.len() >= 12).then(|| (cursor.int::<8>(), cursor.int::<4>() as usize))?;
         (size <= cursor.0.len()).then(|| (offset, cursor.take(size)))
     })
 }
@@ -73,14 +74,20 @@ impl Inflater {
             2 => {
                 let mut chunks = Cursor(&input[16..]);
                 while !chunks.0.is_empty() {
-                    len += snap::raw::Decoder::new().decompress(chunks.bytes().unwrap(), &mut self.out[len..]).unwrap();
+                    len += snap::raw::Decoder::new()
+                        .decompress(chunks.bytes().unwrap(), &mut self.out[len..])
+                        .unwrap();
                 }
             }
             3 => {
                 let mut blocks = Cursor(&input[7..]);
                 while let size @ 1.. = u32::from_le_bytes(blocks.take(4).try_into().unwrap()) {
                     assert_eq!(size >> 31, 0, "stored block");
-                    len += lz4_flex::block::decompress_into(blocks.take(size as usize), &mut self.out[len..]).unwrap();
+                    len += lz4_flex::block::decompress_into(
+                        blocks.take(size as usize),
+                        &mut self.out[len..],
+                    )
+                    .unwrap();
                 }
             }
             _ => len = self.zstd.decompress_to_buffer(input, &mut self.out[..]).unwrap(),
@@ -116,8 +123,19 @@ fn read_wrapper(last: i64, entry: &[u8], inflater: &mut Inflater, pass: &mut Pas
 
 fn send_fetch(socket: &mut TcpStream, version: i16, topic: &str, positions: &[i64], limit: i64) {
     let mut out = Vec::new();
-    let mut put = |value: i64, width: usize| out.extend_from_slice(&value.to_be_bytes()[8 - width..]);
-    for (value, width) in [(0, 4), (1, 2), (version.into(), 2), (0, 4), (0, 2), (-1, 4), (500, 4), (1, 4), (50 << 20, 4)] {
+    let mut put =
+        |value: i64, width: usize| out.extend_from_slice(&value.to_be_bytes()[8 - width..]);
+    for (value, width) in [
+        (0, 4),
+        (1, 2),
+        (version.into(), 2),
+        (0, 4),
+        (0, 2),
+        (-1, 4),
+        (500, 4),
+        (1, 4),
+        (50 << 20, 4),
+    ] {
         put(value, width);
     }
     if version == 10 {
@@ -130,7 +148,9 @@ fn send_fetch(socket: &mut TcpStream, version: i16, topic: &str, positions: &[i6
     for (partition, &position) in positions.iter().enumerate() {
         put(partition as i64, 4);
         if version == 10 {
-            [(-1, 4), (position, 8), (-1, 8)].into_iter().for_each(|(value, width)| put(value, width));
+            [(-1, 4), (position, 8), (-1, 8)]
+                .into_iter()
+                .for_each(|(value, width)| put(value, width));
         } else {
             put(position, 8);
         }
@@ -146,12 +166,15 @@ fn send_fetch(socket: &mut TcpStream, version: i16, topic: &str, positions: &[i6
 
 fn main() {
     let mut frame = vec![0; 64 << 20];
-    let mut inflater =
-        Inflater { out: vec![0; 8 << 20], zstd: Default::default(), gzip: libdeflater::Decompressor::new() };
+    let mut inflater = Inflater {
+        out: vec![0; 8 << 20],
+        zstd: Default::default(),
+        gzip: libdeflater::Decompressor::new(),
+    };
     for job in peers::jobs("peers") {
         let (topic, count) = (job.text("topic"), job.number::<u64>("count"));
         let version = if job.text("kafka").starts_with("0.") { 3 } else { 10 };
-        let limit = job.optional("fetch.bytes").map_or(1 << 20, |it| it.parse().unwrap());
+        let limit = job.fetch_bytes().into();
         let socket_only = job.optional("decode") == Some("false");
         let mut pass = Pass::new(&job);
         let mut socket = TcpStream::connect(job.text("broker")).unwrap();
@@ -162,7 +185,8 @@ fn main() {
             socket.read_exact(&mut frame[..4]).unwrap();
             let size = Cursor(&frame).int::<4>() as usize;
             socket.read_exact(&mut frame[..size]).unwrap();
-            let mut response = Cursor(&frame[if version == 10 { 20 } else { 14 } + topic.len()..size]);
+            let mut response =
+                Cursor(&frame[if version == 10 { 20 } else { 14 } + topic.len()..size]);
             let mut sets = Vec::new();
             for _ in 0..response.int::<4>() {
                 let partition = response.int::<4>() as usize;
@@ -170,7 +194,9 @@ fn main() {
                 response.take(if version == 10 { 28 } else { 8 });
                 let set = response.bytes().unwrap_or_default();
                 if let Some((offset, entry)) = entries(set).last() {
-                    positions[partition] = offset + 1 + if entry[4] == 2 { Cursor(&entry[11..]).int::<4>() } else { 0 };
+                    positions[partition] = offset
+                        + 1
+                        + if entry[4] == 2 { Cursor(&entry[11..]).int::<4>() } else { 0 };
                 }
                 sets.push(set);
             }

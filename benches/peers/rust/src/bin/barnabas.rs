@@ -55,7 +55,8 @@ async fn connect<T: Transport>(job: &Job, transport: T) -> Consumer<T> {
     };
     let mut consumer = builder.build().await.expect("client");
     consumer.set_auto_commit(Some(Duration::from_secs(5)));
-    let subscribing = consumer.subscribe(group, vec![topic.into()], Box::new(RangeAssignor), EARLIEST);
+    let subscribing =
+        consumer.subscribe(group, vec![topic.into()], Box::new(RangeAssignor), EARLIEST);
     subscribing.await.expect("subscribe");
     consumer
 }

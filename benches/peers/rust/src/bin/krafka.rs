@@ -7,9 +7,8 @@ use krafka::auth::{AuthConfig, TlsConfig};
 use krafka::consumer::{AutoOffsetReset, Consumer, IsolationLevel};
 use peers::{Job, Pass};
 
-fn main() {
-  let rt = if std::env::var_os("MT").is_some() { tokio::runtime::Builder::new_multi_thread() } else { tokio::runtime::Builder::new_current_thread() }.enable_all().build().unwrap();
-  rt.block_on(async {
+#[tokio::main]
+async fn main() {
     for job in peers::jobs("krafka") {
         let mut pass = Pass::new(&job);
         let consumer = connect(&job).await;
@@ -22,7 +21,6 @@ fn main() {
         pass.answer();
         consumer.close().await.expect("close");
     }
-  })
 }
 
 async fn connect(job: &Job) -> Consumer {
@@ -42,8 +40,8 @@ async fn connect(job: &Job) -> Consumer {
         .auto_offset_reset(AutoOffsetReset::Earliest)
         .isolation_level(isolation)
         .metrics_push(false)
-        .max_partition_fetch_bytes(job.optional("fetch.bytes").map_or(1 << 20, |it| it.parse().expect("fetch.bytes")))
-        .max_poll_records(job.optional("poll").map_or(-1, |it| it.parse().unwrap()))
+        .max_partition_fetch_bytes(job.fetch_bytes())
+        .max_poll_records(-1)
         .max_buffered_records(0);
     let (consumer, topic) = (builder.build().await.expect("consumer"), job.text("topic"));
     if group.is_some() {

@@ -43,7 +43,6 @@ fn connect(job: &Job) -> BaseConsumer {
     if let Some(bytes) = job.optional("fetch.bytes") {
         config.set("max.partition.fetch.bytes", bytes);
     }
-    for kv in job.optional("x").into_iter().flat_map(|it| it.split(',')) { let (k, v) = kv.split_once(':').unwrap(); config.set(k, v); }
     if let Some(ca) = job.optional("ca") {
         config.set("security.protocol", "ssl").set("ssl.ca.location", ca);
     }
