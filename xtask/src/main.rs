@@ -49,10 +49,8 @@ fn main() -> ExitCode {
         Chore::Kafka(action) => kafka::run(action),
         Chore::TestKafka(options) => test_kafka::run(options),
         Chore::TestGroups(options) => test_groups::run(options),
-        Chore::TestCluster(options) => test_cluster::run("klamm", "real_cluster", options),
-        Chore::TestSecurity(options) => {
-            test_cluster::run("klamm-cluster", "real_security", options)
-        }
+        Chore::TestCluster(options) => test_cluster::run("real_cluster", options),
+        Chore::TestSecurity(options) => test_cluster::run("real_security", options),
         Chore::TestArchives(options) => test_archives::run(options),
         Chore::Bench(options) => instructions::run(options),
         Chore::BenchArchives(options) => bench_archives::run(options),

@@ -46,7 +46,8 @@ pub struct PartitionStatus {
     pub has_unmarked: bool,
     /// How many offsets lie between the position and the end that this client may read to.
     pub lag: Option<u64>,
-    /// The log's bounds as of the partition's last fetch, so they stand still while it is paused.
+    /// The log's bounds as of the partition's last fetch. They stand still while it is paused, or waits
+    /// for its turn behind other backlogs, and `lag` is then too low.
     pub watermarks: Option<Watermarks>,
     /// Whether it is paused.
     pub paused: bool,

@@ -11,9 +11,9 @@ pub(crate) struct Options {
     pub(super) test_arguments: Vec<String>,
 }
 
-pub(crate) fn run(package: &str, target: &str, options: Options) -> Result<()> {
+pub(crate) fn run(target: &str, options: Options) -> Result<()> {
     let mut tests = cargo::command();
-    tests.args(["test", "--package", package, "--test", target]);
+    tests.args(["test", "--workspace", "--test", target]);
     // Each test runs up to three JVMs.
     tests.args(["--", "--ignored", "--test-threads", "1"]).args(options.test_arguments);
     cargo::run_tests(&mut tests)

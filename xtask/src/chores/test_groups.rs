@@ -8,10 +8,8 @@ use super::test_cluster::Options;
 use super::test_kafka::{Suite, test};
 
 pub(crate) fn run(options: Options) -> Result<()> {
-    let suite = Suite {
-        targets: &[("klamm", "real_groups")],
-        skipped: &["any_version::", "before_4::", "since_4::"],
-    };
+    let suite =
+        Suite { targets: &["real_groups"], skipped: &["any_version::", "before_4::", "since_4::"] };
     cargo::run(suite.command().arg("--no-run"))?;
     test(Version::V4_3, &suite, &options.test_arguments)
 }

@@ -19,8 +19,8 @@ pub(crate) struct Options {
 
 /// Ignored tests that share one broker.
 pub(super) struct Suite {
-    /// Packages, each with one of its test targets.
-    pub(super) targets: &'static [(&'static str, &'static str)],
+    /// Test targets, whose names are unique in the workspace.
+    pub(super) targets: &'static [&'static str],
     /// Modules to leave out. Naming those to run would widen the user's own filter.
     pub(super) skipped: &'static [&'static str],
 }
@@ -37,7 +37,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
 
 fn suite(version: Version) -> Suite {
     Suite {
-        targets: &[("klamm-cli", "real_kafka"), ("klamm", "real_groups")],
+        targets: &["real_kafka", "real_groups"],
         skipped: match version {
             Version::V4_3 => &["matrix::", "before_4::"],
             Version::V3_9 | Version::V0_10_2 => &["matrix::", "since_4::"],
@@ -65,10 +65,9 @@ pub(super) fn test(version: Version, suite: &Suite, arguments: &[String]) -> Res
 impl Suite {
     pub(super) fn command(&self) -> Command {
         let mut command = cargo::command();
-        command.arg("test");
-        for (package, target) in self.targets {
-            command.args(["--package", package, "--test", target]);
-        }
+        // Naming packages would pick other features, and so build everything a second time.
+        command.args(["test", "--workspace"]);
+        command.args(self.targets.iter().flat_map(|target| ["--test", target]));
         command
     }
 }

@@ -152,7 +152,10 @@ impl Fetcher {
             Some(solo) => link.asked.retain(|member| member.key == solo),
             None => link.asked.retain(|member| !is_solo(&member.key)),
         }
-        link.rota.thin(&mut link.asked, &link.session, limits);
+        // A fetch for the streams alone must not use up the turns of the others.
+        if link.admits_all() && link.rota.thin(&mut link.asked, &link.session, limits) {
+            wait = Duration::ZERO;
+        }
         wait
     }
 }

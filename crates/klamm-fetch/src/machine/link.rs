@@ -333,7 +333,11 @@ impl Link {
 
     /// Whether the partition's reader has room for another reply from here.
     pub(super) fn admits(&self, partition: &Partition) -> bool {
-        partition.stream.is_some() || self.queued_frames < MAX_QUEUED_FRAMES
+        partition.stream.is_some() || self.admits_all()
+    }
+
+    pub(super) fn admits_all(&self) -> bool {
+        self.queued_frames < MAX_QUEUED_FRAMES
     }
 
     /// The place in `asked` of a partition of the request in flight.
@@ -349,6 +353,9 @@ impl Link {
 
     /// Sits out a throttle, unless the broker already held the reply back for it (KIP-219).
     pub(super) fn throttle<R: Request>(&mut self, version: ApiVersion, millis: i32, now: Instant) {
+        if millis > 0 {
+            self.pace.note_throttle(now);
+        }
         if millis > 0 && R::throttles_on_client(version) {
             tracing::debug!("broker {} throttles this client for {millis} ms", self.address);
             let delay = Duration::from_millis(millis.unsigned_abs().into()).min(MAX_THROTTLE);

@@ -7,6 +7,8 @@ const FAR: Duration = Duration::from_millis(5);
 /// A reply that takes this many round trips to arrive keeps the link busy enough.
 const BUSY_ROUND_TRIPS: u32 = 3;
 const MAX_DOUBLINGS: u32 = 4;
+/// How long a quota is taken to stay in force.
+const QUOTA_TIME: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Default)]
 pub(super) struct Pace {
@@ -16,6 +18,7 @@ pub(super) struct Pace {
     /// The shortest so far, since long polls and a busy thread only ever add to it.
     round_trip: Option<Duration>,
     doublings: u32,
+    throttled_at: Option<Instant>,
 }
 
 impl Pace {
@@ -37,11 +40,23 @@ impl Pace {
         }
     }
 
+    /// Some brokers answer a fetch that is larger than the quota's window with nothing, every time.
+    pub(super) fn note_throttle(&mut self, now: Instant) {
+        (self.doublings, self.throttled_at) = (0, Some(now));
+    }
+
+    /// A reply has arrived while earlier ones are still queued, or pinned by the application's chunks.
+    /// More large ones would not be read sooner, and could fill the budget.
+    pub(super) fn note_surplus(&mut self) {
+        self.doublings = 0;
+    }
+
     /// A reply has arrived that a limit cut short, and that its reader was waiting for.
     pub(super) fn note_shortfall(&mut self, now: Instant) {
         let Some((answered_at, round_trip)) = self.answered_at.zip(self.round_trip) else { return };
         let (transfer, enough) = (now - answered_at, round_trip * BUSY_ROUND_TRIPS);
-        if round_trip >= FAR && transfer < enough {
+        let has_quota = self.throttled_at.is_some_and(|at| now - at < QUOTA_TIME);
+        if round_trip >= FAR && transfer < enough && !has_quota {
             let step = if transfer < enough / 4 { 2 } else { 1 };
             self.doublings = MAX_DOUBLINGS.min(self.doublings + step);
         }
@@ -67,6 +82,19 @@ mod tests {
     fn fetches_grow_until_the_link_is_busy_or_the_limit_is_reached() {
         assert_eq!(scales([(20, 20), (20, 40), (20, 80), (20, 80)]), [2, 4, 4, 4]);
         assert_eq!(scales([(20, 1); 3]), [4, 16, 16]);
+    }
+
+    #[test]
+    fn a_quota_undoes_the_growth_until_it_has_long_been_silent() {
+        let (mut pace, start) = (Pace { doublings: 2, ..Pace::default() }, Instant::now());
+        pace.note_throttle(start);
+        let scales = [start, start + QUOTA_TIME].map(|at| {
+            pace.note_request(at);
+            pace.note_reply_start(at + FAR);
+            pace.note_shortfall(at + FAR);
+            pace.scale()
+        });
+        assert_eq!(scales, [1, 4]);
     }
 
     #[test]

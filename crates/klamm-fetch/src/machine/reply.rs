@@ -62,11 +62,13 @@ impl Fetcher {
                 arrival.had_records |= data.records.is_some_and(|records| !records.is_empty());
             }
         }
+        // One reply from each broker, in a buffer that is rounded up by as much as a quarter.
+        let arriving = (frame.len() + frame.len() / 4).saturating_mul(self.links.len());
+        let was_awaited = self.context.decoder.memory().input().stats().in_use_bytes <= arriving;
         let Some(link) = self.links.get_mut(&id.broker()) else { return Ok(()) };
         // Only the first partition with data may exceed the limits, so each needs its turn there.
         let second = first.map(|key| key.topic.with(key.partition.0.saturating_add(1).into()));
         link.first = starved.filter(|key| Some(*key) != first).or(second);
-        let was_awaited = link.queued_frames == 0;
         let is_set = |entry: &Entry| matches!(entry, Entry::Visit { clears_flag: false, .. });
         if self.inbox.entries.range(inbox_len..).any(is_set) {
             link.queued_frames += 1;
@@ -101,7 +103,9 @@ impl Fetcher {
             }
         }
         link.rota.note_reply(frame.len(), offsets, link.limits);
-        if was_awaited && has_more && frame.len() >= link.limits.partition / 2 {
+        if !was_awaited {
+            link.pace.note_surplus();
+        } else if has_more && frame.len() >= link.limits.partition / 2 {
             link.pace.note_shortfall(now);
         }
         Ok(())

@@ -16,6 +16,8 @@ pub(super) struct Rota {
     bytes_per_offset: Option<u64>,
     /// The partition whose turn came last.
     last: Option<Key>,
+    /// Whether the last fetch left any out.
+    has_turns: bool,
 }
 
 impl Rota {
@@ -24,14 +26,21 @@ impl Rota {
         self.bytes_per_offset = is_full.then(|| (bytes as u64).div_ceil(offsets));
     }
 
-    /// Drops the members whose turn it is not. A turn lasts until the partition has got records.
-    pub(super) fn thin(&mut self, members: &mut Vec<Member>, previous: &Session, limits: Limits) {
-        let Some(bytes_per_offset) = self.bytes_per_offset else { return };
+    /// Drops the members whose turn it is not, and returns whether there were any. A turn lasts until
+    /// the partition has got records.
+    pub(super) fn thin(
+        &mut self,
+        members: &mut Vec<Member>,
+        previous: &Session,
+        limits: Limits,
+    ) -> bool {
+        let (had_turns, count) = (std::mem::take(&mut self.has_turns), members.len());
+        let Some(bytes_per_offset) = self.bytes_per_offset else { return false };
         let bytes =
             |it: &Member| it.lag.saturating_mul(bytes_per_offset).min(limits.partition as u64);
         let mut room = COVER * limits.reply as u64;
         for member in members.iter_mut().filter(|it| it.lag > 0) {
-            member.waits = !previous.asked_for(member);
+            member.waits = !(had_turns && previous.asked_for(member));
             room = room.saturating_sub(if member.waits { 0 } else { bytes(member) });
         }
         let next = members.partition_point(|member| Some(member.key) <= self.last);
@@ -45,5 +54,7 @@ impl Rota {
             }
         }
         members.retain(|member| !member.waits);
+        self.has_turns = members.len() < count;
+        self.has_turns
     }
 }

@@ -1,5 +1,6 @@
 //! How many partitions a fetch names, and how much it asks of them.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use klamm_testkit::ApiKey;
@@ -20,33 +21,42 @@ async fn partitions_that_are_behind_take_turns_and_those_that_are_not_are_always
         assert!(offsets(&chunk).all(|offset| offset < 40), "one has run two turns ahead");
         first_round.extend(offsets(&chunk).find(|offset| *offset == 0));
     }
-    let asked = fetches(&cluster);
-    assert!(asked.len() >= 20 && asked[1..].iter().all(|fetch| fetch.partitions.len() <= 7));
-    let mut forgotten = asked.iter().flat_map(|fetch| &fetch.forgotten);
-    assert!(forgotten.all(|(_, partition)| partition.0 != 60));
+    let (mut session, mut sizes) = (BTreeSet::new(), Vec::new());
+    for fetch in fetches(&cluster) {
+        session.extend(fetch.partitions.iter().map(|it| it.partition.0));
+        fetch.forgotten.iter().for_each(|(_, partition)| _ = session.remove(&partition.0));
+        assert!(session.contains(&60));
+        sizes.push(session.len());
+    }
+    assert!(sizes.len() >= 20 && sizes[1..].iter().all(|size| *size <= 8), "{sizes:?}");
 }
 
 #[tokio::test]
-async fn a_distant_broker_is_asked_for_more_unless_the_sizes_are_set() {
-    for set in [None, Some(1 << 20)] {
+async fn a_distant_broker_is_asked_for_more_unless_the_size_is_set_or_chunks_are_kept() {
+    for (set, keeps, mebibytes) in
+        [(None, false, [1, 4, 16]), (None, true, [1, 4, 1]), (Some(1 << 20), false, [1, 1, 1])]
+    {
         let cluster = cluster(1);
-        backlog(&cluster, 0, 400);
+        backlog(&cluster, 0, 600);
         let apis = [ApiKey::LIST_OFFSETS, ApiKey::FETCH, ApiKey::FETCH];
         let holds = apis.map(|api| cluster.on_next(api).hold());
         let mut client =
             connect_with(&cluster, all(), |it| it.fetch.partition_max_bytes = set).await;
+        let mut kept = Vec::new();
         for hold in holds {
             hold.until_held().await;
+            let fetched = fetches(&cluster).last().map_or(0, |it| it.partitions[0].offset.0 as u64);
+            while client.control().stats().records < fetched {
+                kept.extend(soon(client.next()).await.unwrap().filter(|_| keeps));
+            }
             tokio::time::pause();
-            tokio::time::advance(Duration::from_secs(2)).await;
+            tokio::time::advance(Duration::from_secs(10)).await;
             tokio::time::resume();
             hold.release();
         }
-        assert_eq!(take(&mut client, 4000).await, span(0..4000));
-        let sizes = fetches(&cluster).into_iter().map(|fetch| fetch.partitions[0].max_bytes);
-        assert_eq!(
-            Vec::from_iter(sizes.take(2)),
-            [1 << 20, if set.is_some() { 1 << 20 } else { 4 << 20 }]
-        );
+        take(&mut client, 1).await;
+        cluster.until_requests(ApiKey::FETCH, 3).await;
+        let sizes = fetches(&cluster).into_iter().map(|fetch| fetch.partitions[0].max_bytes >> 20);
+        assert_eq!(Vec::from_iter(sizes.take(3)), mebibytes);
     }
 }

@@ -229,6 +229,7 @@ impl Machine {
         let partition = &mut self.topics[key];
         if epoch > std::mem::replace(&mut partition.leader_epoch, epoch) {
             partition.retry_at = None;
+            partition.doubt_leader();
         }
         let old = std::mem::replace(&mut partition.leader, leader);
         if old == leader {

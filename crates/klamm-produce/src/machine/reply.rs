@@ -105,6 +105,7 @@ impl Machine {
         self.links[id.0].quiet_until = Some(self.delay(self.plan.reconnect_backoff, failures, now));
         for &key in &self.links[id.0].listed {
             self.topics[key].trouble = Some(error.clone());
+            self.topics[key].doubt_leader();
         }
         self.report_or_stop(&error, now);
         let lost = || Verdict::Retry { error: error.clone(), may_be_written: true };
@@ -150,6 +151,9 @@ impl Machine {
                 partition.queue[at].is_in_doubt |= may_be_written;
                 self.retry(flight, at, error, now);
             }
+            // What a former leader lacks says nothing of the present one.
+            Verdict::OutOfSequence { .. }
+                if flight.leader != (partition.leader, partition.leader_epoch) => {}
             Verdict::OutOfSequence { is_forgotten } => {
                 partition.note_out_of_sequence(at, is_forgotten)
             }
@@ -170,7 +174,7 @@ impl Machine {
 
     fn retry(
         &mut self,
-        Flight { key, leader_epoch, .. }: Flight,
+        Flight { key, leader: (_, leader_epoch), .. }: Flight,
         at: usize,
         error: Error,
         now: Instant,
