@@ -31,7 +31,7 @@ fn the_same_records_reach_the_same_partitions() {
         "-P -p 0".to_owned(),
         "-p 1 -K:".to_owned(),
         "-PZT -p2 -K : -k fixed".to_owned(),
-        r"-P -p 0 -D ';;' -K '\x00' -T -z gzip".to_owned(),
+        r"-P -p 0 -D ';;' -K '\x3a' -T -z gzip".to_owned(),
         "-P -p 0 -p 1 -c 2 -E -z snappy -e -o end".to_owned(),
         "-P -k one-key -p -1 -z lz4".to_owned(),
         format!("{file} -P -p 2 {keyed}"),

@@ -62,6 +62,8 @@ fn a_dump_of_what_other_clients_wrote_is_restored() {
         assert!(!dump.is_empty());
         produce(&copy, "--jsonl").input(&dump).text();
         let restored = consume(&copy, "-e --jsonl").text().replace(&copy, source);
+        // Magic 0 has no timestamps. In any later format, that is a create time of -1.
+        let dump = dump.replace(r#""timestamp_type":"none""#, r#""timestamp_type":"create""#);
         assert!(sorted(&restored) == sorted(&dump), "{source}: {restored:.500}\n{dump:.500}");
     }
 }
