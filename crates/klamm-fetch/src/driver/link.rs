@@ -23,6 +23,7 @@ pub(super) async fn run(shared: Arc<Shared>, cluster: Cluster, id: LinkId) {
 }
 
 async fn serve(shared: &Shared, id: LinkId, mut connection: Connection) -> Result<(), Error> {
+    shared.lock().handle_round_trip(id, now());
     loop {
         let outbox = connection.outbox();
         let request = shared.until(|it, waker, now| it.poll_request(id, outbox, waker, now)).await;
@@ -31,7 +32,7 @@ async fn serve(shared: &Shared, id: LinkId, mut connection: Connection) -> Resul
         unconstrained(connection.send()).await?;
 
         let len = connection.reply_len(wait).await?;
-        shared.lock().handle_reply_start(id, now());
+        shared.lock().handle_round_trip(id, now());
         let mut frame = buffer(shared, id, len).await;
         connection.read_reply(&mut frame.spare_mut()[..len]).await?;
         frame.advance(len);

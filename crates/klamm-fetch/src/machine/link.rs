@@ -91,9 +91,11 @@ impl Fetcher {
                 self.link(id).into_iter().for_each(|link| link.waker.register(waker));
                 Step::Wait(None)
             }
-            Step::Ready(_) => {
-                self.link(id).map_or(Step::Closed, |link| Step::Ready(link.address.clone()))
-            }
+            Step::Ready(_) => self.link(id).map_or(Step::Closed, |link| {
+                // Unlike a request, a handshake does not take longer with more partitions.
+                link.pace.note_request(now);
+                Step::Ready(link.address.clone())
+            }),
             Step::Wait(until) => Step::Wait(until),
             Step::Closed => Step::Closed,
         }
@@ -125,8 +127,8 @@ impl Fetcher {
         }
     }
 
-    /// The reply to the link's request has begun to arrive.
-    pub fn handle_reply_start(&mut self, id: LinkId, now: Instant) {
+    /// The link's connection is open, or the reply to its request has begun to arrive.
+    pub fn handle_round_trip(&mut self, id: LinkId, now: Instant) {
         self.link(id).into_iter().for_each(|link| link.pace.note_reply_start(now));
     }
 

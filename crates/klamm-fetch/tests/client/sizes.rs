@@ -38,7 +38,9 @@ async fn a_distant_broker_is_asked_for_more_unless_the_size_is_set_or_chunks_are
     {
         let cluster = cluster(1);
         backlog(&cluster, 0, 600);
-        let apis = [ApiKey::LIST_OFFSETS, ApiKey::FETCH, ApiKey::FETCH];
+        // The first connection is for metadata.
+        cluster.on_next(ApiKey::API_VERSIONS).edit_reply(|_| {});
+        let apis = [ApiKey::API_VERSIONS, ApiKey::LIST_OFFSETS, ApiKey::FETCH, ApiKey::FETCH];
         let holds = apis.map(|api| cluster.on_next(api).hold());
         let mut client =
             connect_with(&cluster, all(), |it| it.fetch.partition_max_bytes = set).await;
@@ -50,7 +52,7 @@ async fn a_distant_broker_is_asked_for_more_unless_the_size_is_set_or_chunks_are
                 kept.extend(soon(client.next()).await.unwrap().filter(|_| keeps));
             }
             tokio::time::pause();
-            tokio::time::advance(Duration::from_secs(10)).await;
+            tokio::time::advance(Duration::from_secs(4)).await;
             tokio::time::resume();
             hold.release();
         }

@@ -92,7 +92,7 @@ impl Link {
                     return Err(Error::new(ErrorKind::FrameTooLarge, "the reply is too large"));
                 }
                 connection.throttled_until = now + Duration::from_millis(throttle_ms as u64);
-                world.fetcher.handle_reply_start(self.id, now);
+                world.fetcher.handle_round_trip(self.id, now);
                 world.mangle(&mut frame);
                 self.receive(connection, frame, false, world)?
             }

@@ -12,6 +12,9 @@ const RISKS: [(&str, &str, &str, &str); 3] = [
     ("acks", "1", "a delivered record is lost if its leader fails before it is copied", "acks=all"),
     ("retries", "0", "every change of leader fails the records on their way", "retries=2147483647"),
 ];
+/// What the throughput profile gets at the least, by not setting them.
+const OPEN_FETCH_SIZES: [(&str, &str); 2] =
+    [("fetch.max.bytes", "4194304"), ("max.partition.fetch.bytes", "1048576")];
 const REPEATS: &str = "a retry can write a record twice, or out of order";
 
 pub(crate) fn section(client: &Client, cluster: Option<&Cluster>) -> Section {
@@ -22,7 +25,8 @@ pub(crate) fn section(client: &Client, cluster: Option<&Cluster>) -> Section {
         let why = "name a goal with --profile throughput or --profile latency";
         return section.with("profile", Err(why.to_owned()));
     };
-    let departures = profile.properties().flat_map(|(name, wanted)| {
+    let implied = OPEN_FETCH_SIZES.into_iter().filter(|_| profile == Profile::Throughput);
+    let departures = profile.properties().chain(implied).flat_map(|(name, wanted)| {
         let others = client.values(name).into_iter().filter(move |value| *value != wanted);
         others.map(move |value| departure(profile, name, value, wanted))
     });
