@@ -18,6 +18,10 @@ use super::workload::{ROUND_TRIP, Way, Workload};
 /// The JVM reads until it has seen this many records, or has had this many passes.
 const JVM_WARM_UP: (u64, u64) = (15_000_000, 4);
 
+/// Records, and how many times too fast they arrive. What runs once a fetch is compiled only after
+/// many thousands of fetches, and until then the JVM takes several times the CPU.
+const LIVE_JVM_WARM_UP: [(u64, u64); 4] = [(24_000, 5), (24_000, 5), (12_000, 1), (6000, 1)];
+
 /// The other peers need only fill their heaps and pools.
 const WARM_UP_RECORDS: u64 = 300_000;
 
@@ -86,10 +90,11 @@ impl Heat<'_> {
         let Runner::Peer { peer, .. } = runner else { return Ok(()) };
         let is_live = self.feed.is_some();
         match peer.rival {
-            // What runs once a fetch is compiled only after thousands of fetches.
-            Rival::Java if is_live => (0..2).try_for_each(|_| {
-                self.turn(runner, Log { records: log.records.min(2400) * 10, ..log }, 5).map(drop)
-            }),
+            Rival::Java if is_live => {
+                LIVE_JVM_WARM_UP.into_iter().try_for_each(|(records, haste)| {
+                    self.turn(runner, Log { records, ..log }, haste).map(drop)
+                })
+            }
             // This warms the filler and the broker.
             Rival::Bare if is_live => self.turn(runner, log, 4).map(drop),
             _ if is_live => Ok(()),
