@@ -98,8 +98,10 @@ fn panel(area: &Area<'_>, outcome: &Outcome, rows: &[&str], (left, top): (i32, i
 
 fn footnote(results: &Results) -> String {
     let setup = &results.setup;
-    let note =
-        format!("Median of {} turns. A dash: too old a broker. {}.", setup.rounds, setup.hardware);
+    let note = format!(
+        "Median turn of {}. A dash: the client does not support that broker. {}.",
+        setup.rounds, setup.hardware
+    );
     match &setup.properties[..] {
         [] => note,
         properties => format!("klamm with {}. {note}", properties.join(", ")),
