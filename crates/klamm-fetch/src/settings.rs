@@ -23,8 +23,8 @@ pub struct Settings {
     pub fetch_min_bytes: usize,
     /// How long a broker waits for that much (`fetch.max.wait.ms`). The default is 500 ms.
     pub fetch_max_wait: Duration,
-    /// The most to ask of one broker at once (`fetch.max.bytes`). By default it is 4 MiB, and grows
-    /// up to 16-fold while the reader waits for a broker that is 5 ms or more away.
+    /// The most to ask of one broker at once (`fetch.max.bytes`). By default it is 2 MB, and grows
+    /// up to 16-fold while the reader waits for a broker that is 3 ms or more away.
     ///
     /// The budget can lower it: three replies from every broker, or two from such a one, must fit in
     /// three quarters of it.

@@ -9,7 +9,7 @@ use klamm_protocol::fetch::{FetchPartition, FetchRequest, FetchTopic, ForgottenT
 use klamm_protocol::{ApiVersion, Array, VersionRange};
 
 use super::link::{Kind, Link, LinkId};
-use super::partition::Want;
+use super::partition::{Phase, Want};
 use super::session::{Member, Terms};
 use super::topics::{Key, TopicKey};
 use super::{Fetcher, Step, saturate};
@@ -22,8 +22,9 @@ const LAST_WITH_NAMES: ApiVersion = 12;
 const FRAMES_PER_BROKER: usize = 3;
 /// Smaller replies would cost more in round trips than they save. Past that the budget queues them.
 const MIN_SHARE: usize = 64 << 10;
-/// The limits that the settings leave open, for a broker that is near.
-const REPLY_BYTES: usize = 4 << 20;
+/// The limits that the settings leave open, for a broker that is near. Larger replies cost no less CPU
+/// for each record, and with its envelope this one fits a buffer of 2 MiB.
+const REPLY_BYTES: usize = 2_000_000;
 const PARTITION_BYTES: usize = 1 << 20;
 
 /// The most bytes that a fetch asks for, in all and of one partition.
@@ -55,7 +56,7 @@ impl Fetcher {
         now: Instant,
     ) -> Result<Duration, LinkError> {
         let limits = self.limits(id);
-        let wait = self.pick_members(id, limits, now);
+        let wait = self.pick_members(id, now);
         let (settings, topics) = (&self.context.settings, &self.topics);
         let (max_bytes, partition_max_bytes) = (limits.reply, saturate(limits.partition));
         let Some(link) = self.links.get_mut(&id.broker()) else { return Ok(wait) };
@@ -115,13 +116,16 @@ impl Fetcher {
     ///
     /// A waiting fetch blocks the connection, so it must be back before any partition that was left
     /// out needs it.
-    fn pick_members(&mut self, id: LinkId, limits: Limits, now: Instant) -> Duration {
+    fn pick_members(&mut self, id: LinkId, now: Instant) -> Duration {
         let isolation = self.context.settings.isolation_level;
         let mut wait = self.context.settings.fetch_max_wait.max(Duration::from_millis(1));
         let Some(link) = self.links.get_mut(&id.broker()) else { return wait };
         link.asked.clear();
         let mut has_solos = false;
-        for key in &link.keys {
+        for (place, key) in link.keys.iter().enumerate() {
+            if link.rota.is_resting(place) {
+                continue;
+            }
             let Some(partition) = self.partitions.get_mut(key) else { continue };
             match link.want(partition, now) {
                 Want::Fetch => {
@@ -130,7 +134,9 @@ impl Fetcher {
                     // The first answer says where the end is, even of an empty partition.
                     if !partition.probed || partition.solo {
                         wait = Duration::ZERO;
-                    } else if let Some(end) = partition.visible_end(isolation) {
+                    } else if let (Some(end), None) =
+                        (partition.visible_end(isolation), &partition.stream)
+                    {
                         member.lag = end.0.saturating_sub(member.offset.0).try_into().unwrap_or(0);
                     }
                     has_solos |= partition.solo;
@@ -139,6 +145,7 @@ impl Fetcher {
                 // A reader that has been busy this long has as much again still queued.
                 Want::Held => wait = wait.min((now - partition.held_since.unwrap_or(now)) / 2),
                 Want::Later(at) => wait = wait.min(at - now + Duration::from_millis(1)),
+                _ if partition.phase == Phase::Finished => link.rota.note_finished(place),
                 _ => {}
             }
         }
@@ -153,7 +160,7 @@ impl Fetcher {
             None => link.asked.retain(|member| !is_solo(&member.key)),
         }
         // A fetch for the streams alone must not use up the turns of the others.
-        if link.admits_all() && link.rota.thin(&mut link.asked, &link.session, limits) {
+        if link.admits_all() && link.rota.thin(&link.keys, &mut link.asked, &link.session) {
             wait = Duration::ZERO;
         }
         wait

@@ -250,7 +250,10 @@ impl Fetcher {
             return Step::Wait(Some(at));
         }
         let (mut kind, mut until) = (None, None);
-        for key in &link.keys {
+        for (place, key) in link.keys.iter().enumerate() {
+            if link.rota.is_resting(place) {
+                continue;
+            }
             let Some(partition) = self.partitions.get_mut(key) else { continue };
             match link.want(partition, now) {
                 Want::Lookup(_) => return Step::Ready(Kind::Lookup),
@@ -260,6 +263,9 @@ impl Fetcher {
                 Want::Held => _ = partition.held_since.get_or_insert(now),
                 Want::Nothing => {}
             }
+        }
+        if kind.is_none() && link.admits_all() && link.rota.rouse_all() {
+            return self.poll_kind(id, waker, now);
         }
         kind.map_or_else(
             || {
@@ -298,6 +304,7 @@ impl Fetcher {
             link.asked.reserve(count.saturating_sub(link.asked.len()));
             link.session.reserve(count);
             link.draft.reserve(count);
+            link.rota.restart(count);
         }
     }
 }

@@ -58,7 +58,8 @@ use crate::{Error, Settings};
 pub struct Fetcher {
     context: Context,
     topics: Topics,
-    partitions: BTreeMap<Key, Partition>,
+    /// Boxed, as the map's nodes are half empty.
+    partitions: BTreeMap<Key, Box<Partition>>,
     tenures: BTreeMap<Tenure, Key>,
     addresses: BTreeMap<BrokerId, Address>,
     links: BTreeMap<BrokerId, Link>,
@@ -125,6 +126,7 @@ impl Fetcher {
         self.inbox.notify(key, partition);
         partition.wake_feed();
         if let Some(link) = partition.route.source().and_then(|id| self.links.get_mut(&id)) {
+            link.rota.rouse(&link.keys, key);
             link.waker.wake();
         }
     }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// A shorter round trip is as likely to be the broker's work as its distance, and costs little.
-const FAR: Duration = Duration::from_millis(5);
+const FAR: Duration = Duration::from_millis(3);
 /// A reply that takes this many round trips to arrive keeps the link busy enough.
 const BUSY_ROUND_TRIPS: u32 = 3;
 const MAX_DOUBLINGS: u32 = 4;
@@ -56,9 +56,9 @@ impl Pace {
         let Some((answered_at, round_trip)) = self.answered_at.zip(self.round_trip) else { return };
         let (transfer, enough) = (now - answered_at, round_trip * BUSY_ROUND_TRIPS);
         let has_quota = self.throttled_at.is_some_and(|at| now - at < QUOTA_TIME);
-        if round_trip >= FAR && transfer < enough && !has_quota {
-            let step = if transfer < enough / 4 { 2 } else { 1 };
-            self.doublings = MAX_DOUBLINGS.min(self.doublings + step);
+        if round_trip >= FAR && !has_quota {
+            let steps = (0..MAX_DOUBLINGS).filter(|step| transfer < enough / (1 << step)).count();
+            self.doublings = MAX_DOUBLINGS.min(self.doublings + steps as u32);
         }
     }
 }
@@ -80,8 +80,8 @@ mod tests {
 
     #[test]
     fn fetches_grow_until_the_link_is_busy_or_the_limit_is_reached() {
-        assert_eq!(scales([(20, 20), (20, 40), (20, 80), (20, 80)]), [2, 4, 4, 4]);
-        assert_eq!(scales([(20, 1); 3]), [4, 16, 16]);
+        assert_eq!(scales([(20, 20), (20, 50), (20, 80), (20, 80)]), [4, 8, 8, 8]);
+        assert_eq!(scales([(20, 1); 2]), [16, 16]);
     }
 
     #[test]
@@ -94,11 +94,11 @@ mod tests {
             pace.note_shortfall(at + FAR);
             pace.scale()
         });
-        assert_eq!(scales, [1, 4]);
+        assert_eq!(scales, [1, 16]);
     }
 
     #[test]
     fn one_quick_reply_shows_that_the_broker_is_near() {
-        assert_eq!(scales([(20, 1), (1, 1), (500, 1)]), [4, 1, 1]);
+        assert_eq!(scales([(20, 1), (1, 1), (500, 1)]), [16, 1, 1]);
     }
 }

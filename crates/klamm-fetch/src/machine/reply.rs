@@ -102,7 +102,7 @@ impl Fetcher {
                 self.inbox.notify(member.key, partition);
             }
         }
-        link.rota.note_reply(frame.len(), offsets, link.limits);
+        link.rota.note_reply(&link.keys, frame.len(), offsets, link.limits);
         if !was_awaited {
             link.pace.note_surplus();
         } else if has_more && frame.len() >= link.limits.partition / 2 {

@@ -1,7 +1,8 @@
 //! Which of many partitions that are behind a fetch names.
 //!
 //! A broker reads from the log of each, though only a few fit in the reply. So while replies come
-//! back full, they take turns. Those that have caught up are always named.
+//! back full, they take turns, and the link does not even look at those that rest until theirs.
+//! Partitions that have caught up or have a stream are always named.
 
 use super::fetch::Limits;
 use super::session::{Member, Session};
@@ -10,51 +11,112 @@ use super::topics::Key;
 /// The backlog that is named would fill this many replies, as its size is only a guess.
 const COVER: u64 = 2;
 
+/// Places count in the link's keys.
 #[derive(Debug, Default)]
 pub(super) struct Rota {
-    /// Of the last reply, if that was at least half full. After any other, every partition is named.
-    bytes_per_offset: Option<u64>,
+    /// Only after a reply that was at least half full. After any other, every partition is named.
+    scale: Option<Scale>,
+    /// For each place, the lag of a partition that rests, or 0.
+    resting: Vec<u64>,
+    /// Whether any may be resting.
+    has_turns: bool,
     /// The partition whose turn came last.
     last: Option<Key>,
-    /// Whether the last fetch left any out.
-    has_turns: bool,
+}
+
+/// Turns a lag into bytes of a reply.
+#[derive(Debug, Clone, Copy)]
+struct Scale {
+    bytes_per_offset: u64,
+    limits: Limits,
 }
 
 impl Rota {
-    pub(super) fn note_reply(&mut self, bytes: usize, offsets: u64, limits: Limits) {
-        let is_full = offsets > 0 && bytes >= limits.reply / 2;
-        self.bytes_per_offset = is_full.then(|| (bytes as u64).div_ceil(offsets));
+    /// The link has new keys, and this many.
+    pub(super) fn restart(&mut self, places: usize) {
+        self.resting.clear();
+        self.resting.resize(places, 0);
+        self.has_turns = false;
     }
 
-    /// Drops the members whose turn it is not, and returns whether there were any. A turn lasts until
-    /// the partition has got records.
+    pub(super) fn is_resting(&self, place: usize) -> bool {
+        self.resting[place] > 0
+    }
+
+    /// Ends every rest, and returns whether there may have been any.
+    pub(super) fn rouse_all(&mut self) -> bool {
+        if self.has_turns {
+            self.resting.fill(0);
+        }
+        std::mem::take(&mut self.has_turns)
+    }
+
+    pub(super) fn rouse(&mut self, keys: &[Key], key: Key) {
+        keys.binary_search(&key).into_iter().for_each(|place| self.resting[place] = 0);
+    }
+
+    /// The partition has been read to its stop, so it need not be looked at more than once a round.
+    pub(super) fn note_finished(&mut self, place: usize) {
+        self.resting[place] = self.has_turns.into();
+    }
+
+    /// Rouses those whose turn is next.
+    pub(super) fn note_reply(&mut self, keys: &[Key], bytes: usize, offsets: u64, limits: Limits) {
+        let is_full = offsets > 0 && bytes >= limits.reply / 2;
+        self.scale =
+            is_full.then(|| Scale { bytes_per_offset: (bytes as u64).div_ceil(offsets), limits });
+        let Some(scale) = self.scale.filter(|_| self.has_turns) else {
+            self.rouse_all();
+            return;
+        };
+        let (next, mut room) = (keys.partition_point(|key| Some(*key) <= self.last), scale.room());
+        let (later, first) = self.resting.split_at_mut(next);
+        for lag in first.iter_mut().chain(later) {
+            room = room.saturating_sub(scale.bytes(std::mem::take(lag)));
+            if room == 0 {
+                break;
+            }
+        }
+    }
+
+    /// Drops the members whose turn it is not, and returns whether any partition may be left out. A
+    /// turn lasts until the partition has got records.
     pub(super) fn thin(
         &mut self,
+        keys: &[Key],
         members: &mut Vec<Member>,
         previous: &Session,
-        limits: Limits,
     ) -> bool {
-        let (had_turns, count) = (std::mem::take(&mut self.has_turns), members.len());
-        let Some(bytes_per_offset) = self.bytes_per_offset else { return false };
-        let bytes =
-            |it: &Member| it.lag.saturating_mul(bytes_per_offset).min(limits.partition as u64);
-        let mut room = COVER * limits.reply as u64;
+        let Some(scale) = self.scale else { return false };
+        let mut room = scale.room();
         for member in members.iter_mut().filter(|it| it.lag > 0) {
-            member.waits = !(had_turns && previous.asked_for(member));
-            room = room.saturating_sub(if member.waits { 0 } else { bytes(member) });
+            member.waits = !(self.has_turns && previous.asked_for(member));
+            room = room.saturating_sub(if member.waits { 0 } else { scale.bytes(member.lag) });
         }
         let next = members.partition_point(|member| Some(member.key) <= self.last);
         let (later, first) = members.split_at_mut(next);
         // Always one, so that partitions that the broker never serves cannot hold up the rest.
         for member in first.iter_mut().chain(later).filter(|it| it.waits) {
             (member.waits, self.last) = (false, Some(member.key));
-            room = room.saturating_sub(bytes(member));
+            room = room.saturating_sub(scale.bytes(member.lag));
             if room == 0 {
                 break;
             }
         }
-        members.retain(|member| !member.waits);
-        self.has_turns = members.len() < count;
+        for member in members.extract_if(.., |member| member.waits) {
+            self.resting[keys.partition_point(|key| *key < member.key)] = member.lag;
+            self.has_turns = true;
+        }
         self.has_turns
+    }
+}
+
+impl Scale {
+    fn room(self) -> u64 {
+        COVER * self.limits.reply as u64
+    }
+
+    fn bytes(self, lag: u64) -> u64 {
+        lag.saturating_mul(self.bytes_per_offset).min(self.limits.partition as u64)
     }
 }

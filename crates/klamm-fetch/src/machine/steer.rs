@@ -199,7 +199,8 @@ impl Fetcher {
 
     pub(super) fn start(&mut self, key: Key, start: Option<Start>, stop: Stop) {
         let name = TopicPartition::new(self.topics[key.topic].name.clone(), key.partition);
-        let partition = self.partitions.entry(key).or_insert_with(|| Partition::new(name));
+        let partition =
+            self.partitions.entry(key).or_insert_with(|| Box::new(Partition::new(name)));
         if let (None, Some(preference)) = (&partition.feed, self.context.feeds) {
             self.new_feeds.push_back(partition.attach_feed(key, preference, &mut self.context));
         }
@@ -222,8 +223,10 @@ impl Fetcher {
         if self.closed {
             return Err(Error::closed());
         }
-        let found =
-            self.topics.key(name).and_then(|key| Some((key, self.partitions.get_mut(&key)?)));
+        let found = self
+            .topics
+            .key(name)
+            .and_then(|key| Some((key, &mut **self.partitions.get_mut(&key)?)));
         found.ok_or_else(|| {
             Error::in_partition(ErrorKind::NotAssigned, name, None, "it is not assigned")
         })

@@ -140,8 +140,9 @@ impl Fetcher {
 }
 
 fn fed(
-    partitions: &mut BTreeMap<Key, Partition>,
+    partitions: &mut BTreeMap<Key, Box<Partition>>,
     FeedId(key, serial): FeedId,
 ) -> Option<&mut Partition> {
-    partitions.get_mut(&key).filter(|it| it.feed.as_ref().is_some_and(|feed| feed.serial == serial))
+    let partition = partitions.get_mut(&key)?;
+    partition.feed.as_ref().is_some_and(|feed| feed.serial == serial).then_some(partition)
 }

@@ -34,10 +34,10 @@ async fn partitions_that_are_behind_take_turns_and_those_that_are_not_are_always
 #[tokio::test]
 async fn a_distant_broker_is_asked_for_more_unless_the_size_is_set_or_chunks_are_kept() {
     for (set, keeps, mebibytes) in
-        [(None, false, [1, 4, 16]), (None, true, [1, 4, 1]), (Some(1 << 20), false, [1, 1, 1])]
+        [(None, false, [1, 16, 16]), (None, true, [1, 16, 1]), (Some(1 << 20), false, [1, 1, 1])]
     {
         let cluster = cluster(1);
-        backlog(&cluster, 0, 600);
+        backlog(&cluster, 0, 300);
         // The first connection is for metadata.
         cluster.on_next(ApiKey::API_VERSIONS).edit_reply(|_| {});
         let apis = [ApiKey::API_VERSIONS, ApiKey::LIST_OFFSETS, ApiKey::FETCH, ApiKey::FETCH];

@@ -144,7 +144,7 @@ impl ConsumerBuilder {
         self
     }
 
-    /// The most to ask of one broker at once (`fetch.max.bytes`). By default it is 4 MiB, and grows
+    /// The most to ask of one broker at once (`fetch.max.bytes`). By default it is 2 MB, and grows
     /// for a distant broker. A small budget lowers it.
     pub fn fetch_max_bytes(mut self, bytes: usize) -> Self {
         self.fetch.fetch_max_bytes = Some(bytes);

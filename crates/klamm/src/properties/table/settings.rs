@@ -134,7 +134,7 @@ const FETCHING: &[Row] = &[
         .about("How long a broker waits for `fetch.min.bytes`"),
     Row::new("fetch.max.bytes",
         Consumer(field!(fetch.fetch_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES).map(Some))))
-        .about("The most to ask of one broker at once. Unless set, it is 4MiB, and up to 16 times \
+        .about("The most to ask of one broker at once. Unless set, it is 2000000, and up to 16 times \
                 that for a distant broker. A small budget lowers it"),
     Row::new("max.partition.fetch.bytes fetch.message.max.bytes",
         Consumer(field!(fetch.partition_max_bytes, |e| e.size(0..=MAX_WIRE_BYTES).map(Some))))

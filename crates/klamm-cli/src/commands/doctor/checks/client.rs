@@ -14,7 +14,7 @@ const RISKS: [(&str, &str, &str, &str); 3] = [
 ];
 /// What the throughput profile gets at the least, by not setting them.
 const OPEN_FETCH_SIZES: [(&str, &str); 2] =
-    [("fetch.max.bytes", "4194304"), ("max.partition.fetch.bytes", "1048576")];
+    [("fetch.max.bytes", "2000000"), ("max.partition.fetch.bytes", "1048576")];
 const REPEATS: &str = "a retry can write a record twice, or out of order";
 
 pub(crate) fn section(client: &Client, cluster: Option<&Cluster>) -> Section {
