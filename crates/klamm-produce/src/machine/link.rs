@@ -258,6 +258,8 @@ impl Machine {
             };
             room = left;
             if partition.queue[at].stage == Stage::Open {
+                // A sender that waits for memory may now need less.
+                self.books.changed = true;
                 topic.usual_len = partition.queue[at].len();
             }
             partition.number(at);
