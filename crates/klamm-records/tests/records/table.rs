@@ -30,16 +30,18 @@ fn varints_of_every_length_are_read_alike() {
 #[test]
 fn any_byte_changed_under_a_good_crc_is_judged_alike() {
     let headers = [Header::new("a", Some(b"1")), Header::new("", None)];
-    let batch = build(BatchOptions::default(), |batch| {
-        let with_headers = usual().headers(&headers);
-        for record in [usual(), with_headers, NewRecord::new(), usual(), NewRecord::new()] {
-            batch.push(record).unwrap();
-        }
-    });
-    judge_each_change(&batch, 21, |mut set| {
-        reseal(&mut set);
-        set
-    });
+    // A tiny last record is left to the reader, which would then cover for the table.
+    for last in [usual(), NewRecord::new()] {
+        let batch = build(BatchOptions::default(), |batch| {
+            for record in [usual(), usual().headers(&headers), NewRecord::new(), usual(), last] {
+                batch.push(record).unwrap();
+            }
+        });
+        judge_each_change(&batch, 21, |mut set| {
+            reseal(&mut set);
+            set
+        });
+    }
 }
 
 #[test]
