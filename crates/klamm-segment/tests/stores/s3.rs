@@ -48,6 +48,9 @@ async fn each_refusal_is_one_request_and_one_line_without_secrets() {
         (404, "NoSuchKey", NotFound, "does not exist"),
         (301, "PermanentRedirect", Settings, "in the region us-east-1"),
         (503, "SlowDown", Transient, "busy"),
+        (400, "IllegalLocationConstraintException", Settings, "region"),
+        (307, "TemporaryRedirect", Transient, "check the region"),
+        (400, "Throttling", Transient, "busy"),
         (429, "", Transient, "busy"),
         (501, "NotImplemented", Other, "HTTP 501 NotImplemented"),
     ];

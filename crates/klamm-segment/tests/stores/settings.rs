@@ -32,6 +32,8 @@ fn missing_credentials_are_refused_before_any_request() {
     assert_refused(S3::builder("s3://tier"), "no credentials");
     let no_role = [("AWS_EC2_METADATA_DISABLED", "true")];
     assert_refused(S3::builder("s3://tier").variables(no_role), "no credentials");
+    let half_a_role = [("AWS_CONTAINER_CREDENTIALS_FULL_URI", "http://127.0.0.1:1/role")];
+    assert_refused(S3::builder("s3://tier").variables(half_a_role), "TOKEN_FILE: set that");
 }
 
 #[test]

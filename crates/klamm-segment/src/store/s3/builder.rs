@@ -211,6 +211,13 @@ impl S3Builder {
                 "there are no credentials for {url}: {advice}, or ask for anonymous access"
             )));
         }
+        // `object_store` would pass over this one, and sign as the host.
+        if !is_named && has(Key::ContainerCredentialsFullUri) {
+            return Err(unusable(
+                "AWS_CONTAINER_CREDENTIALS_FULL_URI works only with \
+                 AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: set that, or give an access key",
+            ));
+        }
         Ok((client, true))
     }
 

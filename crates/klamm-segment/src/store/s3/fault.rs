@@ -6,9 +6,17 @@ use std::error::Error;
 use std::{io, iter};
 
 use http::response::Parts;
+use rustls::AlertDescription::{CloseNotify, InternalError, UserCanceled};
 
 use crate::store::StoreError;
 use crate::store::StoreErrorKind::{Denied, NotFound, Other, Settings, Transient};
+
+/// Regions from 2019 on give the last, in place of a redirect.
+const WRONG_REGION: [&str; 3] =
+    ["AuthorizationHeaderMalformed", "InvalidRegion", "IllegalLocationConstraintException"];
+/// These can come with status 400. All but the first two are from the service that gives out roles.
+const BUSY: [&str; 5] =
+    ["RequestTimeout", "SlowDown", "Throttling", "ThrottlingException", "IDPCommunicationError"];
 
 /// Finds the transport's error in `error`, or else names what `object_store` objected to.
 pub(super) fn explain(error: object_store::Error) -> StoreError {
@@ -34,16 +42,20 @@ pub(super) fn no_role(error: object_store::Error) -> StoreError {
 pub(super) fn refusal(head: &Parts, body: &str) -> StoreError {
     let (status, code) = (head.status.as_u16(), element(body, "Code"));
     let region = head.headers.get("x-amz-bucket-region").and_then(|it| word(it.to_str().ok()?));
+    let is_elsewhere = code.is_some_and(|code| WRONG_REGION.contains(&code));
     let (kind, problem) = match (status, code, region.or(element(body, "Region"))) {
-        (301 | 307, _, Some(region))
-        | (_, Some("AuthorizationHeaderMalformed" | "InvalidRegion"), Some(region)) => {
+        (307, Some(_), _) => {
+            (Transient, "the bucket is elsewhere for now; if that lasts, check the region")
+        }
+        (.., Some(region)) if status == 301 || is_elsewhere => {
             return StoreError::new(
                 Settings,
                 format!("the bucket is in the region {region}: set that"),
             );
         }
-        (_, Some("AuthorizationHeaderMalformed" | "InvalidRegion"), _)
-        | (300..=399, Some(_), _) => (Settings, "the region or the endpoint is not the bucket's"),
+        (_, Some(_), _) if is_elsewhere || head.status.is_redirection() => {
+            (Settings, "the region or the endpoint is not the bucket's")
+        }
         (_, Some("NoSuchBucket"), _) => (NotFound, "there is no such bucket"),
         (_, Some("InvalidAccessKeyId"), _) => (Denied, "the server does not know the access key"),
         (_, Some("SignatureDoesNotMatch"), _) => (Denied, "the secret does not fit the access key"),
@@ -52,7 +64,9 @@ pub(super) fn refusal(head: &Parts, body: &str) -> StoreError {
         }
         (_, Some("RequestTimeTooSkewed"), _) => (Denied, "this machine's clock is too far off"),
         (_, Some("InvalidObjectState"), _) => (Other, "it is archived, and must be restored first"),
-        (408 | 429 | 500 | 502.., ..) | (_, Some("RequestTimeout" | "SlowDown"), _) => {
+        _ if matches!(status, 408 | 429 | 500 | 502..)
+            || code.is_some_and(|it| BUSY.contains(&it)) =>
+        {
             (Transient, "the server is busy or failing")
         }
         (412 | 416, ..) => return StoreError::changed(),
@@ -76,6 +90,9 @@ pub(super) fn not_s3(answer: &str) -> StoreError {
 pub(super) fn unreachable(host: &str, port: u16, error: &io::Error) -> StoreError {
     match error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
         Some(rustls::Error::InvalidMessage(_)) => not_s3("something other than TLS"),
+        Some(rustls::Error::AlertReceived(CloseNotify | UserCanceled | InternalError)) => {
+            StoreError::new(Transient, format!("{host}:{port} hung up in the TLS handshake"))
+        }
         Some(error) => StoreError::new(Settings, format!("TLS with {host}:{port} failed: {error}")),
         None => StoreError::new(Transient, format!("cannot connect to {host}:{port}: {error}")),
     }
@@ -104,4 +121,19 @@ fn element<'a>(xml: &'a str, name: &str) -> Option<&'a str> {
 fn word(text: &str) -> Option<&str> {
     let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
     (is_plain && (1..=64).contains(&text.len())).then_some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use rustls::AlertDescription::HandshakeFailure;
+
+    use super::*;
+
+    #[test]
+    fn only_an_alert_that_refuses_the_client_is_final() {
+        let kinds = [InternalError, HandshakeFailure].map(|alert| {
+            unreachable("host", 443, &io::Error::other(rustls::Error::AlertReceived(alert))).kind()
+        });
+        assert_eq!(kinds, [Transient, Settings]);
+    }
 }
