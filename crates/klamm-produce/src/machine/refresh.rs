@@ -76,7 +76,7 @@ impl Machine {
         }
         let is_answered = attempt.since.is_some_and(|since| topic.answered > since);
         let error = match (topic.problem, partition) {
-            (Some((code, _)), _) if is_answered && !code.is_retriable() => {
+            (Some((code, since)), _) if is_answered && is_final(code, now - since) => {
                 Error::refused(code, None)
             }
             (Some((ErrorCode::UNKNOWN_TOPIC_OR_PARTITION, since)), _)
@@ -240,4 +240,10 @@ impl Machine {
             self.links[old.0].listed.retain(|listed| *listed != key);
         }
     }
+}
+
+/// Brokers pass on why they could not create a topic, such as too few of them being up, and try again.
+fn is_final(code: ErrorCode, lasted: Duration) -> bool {
+    matches!(code, ErrorCode::INVALID_TOPIC_EXCEPTION | ErrorCode::TOPIC_AUTHORIZATION_FAILED)
+        || !code.is_retriable() && lasted >= CREATION_TIME
 }

@@ -120,5 +120,6 @@ async fn a_topic_that_can_never_be_written_fails_without_the_wait() {
     assert_eq!(send("").await.kind(), ErrorKind::Settings);
     rig.brokers.on_next(ApiKey::METADATA).error(ErrorCode::TOPIC_AUTHORIZATION_FAILED);
     assert_eq!(send(TOPIC).await.kind(), ErrorKind::Authorization);
-    assert_eq!(rig.offset("allowed now").await, 0);
+    rig.brokers.on_next(ApiKey::METADATA).error(ErrorCode::INVALID_REPLICATION_FACTOR);
+    assert_eq!(rig.offset("allowed now, and that fault passes").await, 0);
 }

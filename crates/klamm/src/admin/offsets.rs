@@ -179,6 +179,8 @@ impl Admin {
                 let name = TopicPartition::new(&*topic.name, it.partition_index);
                 let answer = match it.error_code {
                     ErrorCode::NONE => Ok(it.offset.known().map(timed)),
+                    // Magic 0 has no timestamps, so nothing matches.
+                    ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT => Ok(None),
                     code => Err(refused(&format!("the leader of {name} gives no offset"), code)),
                 };
                 (name, answer)

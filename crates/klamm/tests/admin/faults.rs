@@ -61,3 +61,12 @@ async fn a_refusal_is_final_and_a_lasting_fault_times_out() {
     assert_eq!(error.kind(), ErrorKind::TimedOut);
     assert!(error.to_string().contains("COORDINATOR_LOAD_IN_PROGRESS"), "{error}");
 }
+
+#[tokio::test]
+async fn a_topic_without_timestamps_has_no_record_at_any_time() {
+    let cluster = cluster(Release::V3_9);
+    let admin = builder(&cluster).admin().await.unwrap();
+    cluster.on_next(ApiKey::LIST_OFFSETS).error(ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT);
+    let found = admin.offsets_at([klamm::TopicPartition::new("t", 0)], 0).await;
+    assert_eq!(Vec::from_iter(found.into_values()), [Ok(None)]);
+}
