@@ -70,6 +70,7 @@ impl Contender {
             (Field::All, _)
                 | (_, Self::Klamm(_))
                 | (Field::BareAndSarama, Self::Peer(Rival::Bare | Rival::Sarama))
+                | (Field::BareAndBarnabas, Self::Peer(Rival::Bare | Rival::Barnabas))
                 | (Field::Bare, Self::Peer(Rival::Bare))
         )
     }

@@ -11,8 +11,9 @@ const ABSENT: &str = "-";
 
 pub(super) fn markdown(results: &Results) -> String {
     let is_live = |it: &Workload| matches!(it.way, Way::Live { .. });
-    let open = outcomes(results, |it| it.field == Field::All);
-    let stored = outcomes(results, |it| it.field == Field::All && !is_live(it));
+    let is_open = |it: &Workload| matches!(it.field, Field::All | Field::BareAndBarnabas);
+    let open = outcomes(results, is_open);
+    let stored = outcomes(results, |it| is_open(it) && !is_live(it));
     let with_bare: Vec<_> = open.iter().copied().filter(|it| it.finisher(BARE).is_some()).collect();
     let by_contender = |title: &str, rows: &[&Outcome], cell: Cell| {
         let table = grid(&results.setup.contenders, rows, cell);

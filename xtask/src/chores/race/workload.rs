@@ -35,6 +35,8 @@ pub(super) enum Way {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
     All,
+    /// The one rival that is as fast from a distant broker.
+    BareAndBarnabas,
     BareAndSarama,
     Bare,
     /// klamm itself, with one and two worker threads.
@@ -81,12 +83,13 @@ pub(super) const MAIN: [Workload; 10] = [
     read(LEGACY),
 ];
 
-pub(super) const MORE: [Workload; 11] = [
+pub(super) const MORE: [Workload; 12] = [
     whole("tls", PLAIN.quarter(), Way::Tls, Field::All),
     Workload { way: Way::Committed, ..read(ABORTS) },
     Workload { name: "group", way: Way::Group, ..read(PLAIN) },
     whole("far", PLAIN.quarter(), Way::Far { fetch_bytes: None }, Field::All),
     whole("far-8m", PLAIN.quarter(), Way::Far { fetch_bytes: Some(8 << 20) }, Field::All),
+    whole("far-long", PLAIN, Way::Far { fetch_bytes: None }, Field::BareAndBarnabas),
     whole("workers", compressed("zstd"), Way::Plain, Field::Workers),
     whole("base", BASE, Way::Plain, Field::Bare),
     whole("long", Log { records: 10 * BASE.records, ..BASE }, Way::Plain, Field::Bare),
