@@ -8,6 +8,7 @@ mod seeded;
 use klamm_fuzz::group::{run_seed, trace_seed};
 
 const SEEDS: u64 = 300;
+const ENOUGH: u64 = 3;
 
 const KINDS: [&str; 6] = [
     "member started, killed, suspended, stalled, subscription changed, seek, partition added",
@@ -22,7 +23,7 @@ const KINDS: [&str; 6] = [
 
 #[test]
 fn random_schedules() {
-    seeded::run_many(SEEDS, &KINDS, run_seed, trace_seed);
+    seeded::run_many(SEEDS, &KINDS, ENOUGH, |seed| run_seed(seed).into_keys(), trace_seed);
 }
 
 /// Schedules that once showed a fault. A change to the simulation's choices gives a seed another

@@ -8,6 +8,7 @@ mod seeded;
 use klamm_fuzz::produce::{run_seed, trace_seed};
 
 const SEEDS: u64 = 300;
+const ENOUGH: u64 = 3;
 
 const KINDS: [&str; 3] = [
     "connection refused, connection reset, black hole, request timed out, zombie request",
@@ -18,5 +19,5 @@ const KINDS: [&str; 3] = [
 
 #[test]
 fn random_schedules() {
-    seeded::run_many(SEEDS, &KINDS, run_seed, trace_seed);
+    seeded::run_many(SEEDS, &KINDS, ENOUGH, |seed| run_seed(seed).into_keys(), trace_seed);
 }

@@ -3,14 +3,14 @@
 //! `KLAMM_SEEDS=100000` runs more schedules. `KLAMM_SEED=7` runs only that one and prints its trace,
 //! which takes `-- --nocapture` to see if it passes.
 
-use std::collections::BTreeSet;
+mod seeded;
+
 use std::panic::catch_unwind;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread;
 
 use klamm_fuzz::fetch::{run, run_seed, trace_seed};
 
 const SEEDS: u64 = 2000;
+const ENOUGH: u64 = 1;
 
 /// The kinds of thing that the schedules must bring about between them.
 const KINDS: [&str; 6] = [
@@ -30,33 +30,7 @@ const KINDS: [&str; 6] = [
 
 #[test]
 fn random_schedules() {
-    if let Some(seed) = number("KLAMM_SEED") {
-        trace_seed(seed);
-        return;
-    }
-    let (seeds, next) = (number("KLAMM_SEEDS").unwrap_or(SEEDS), AtomicU64::new(0));
-    let work = || {
-        let mut kinds = BTreeSet::new();
-        while let Some(seed) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|it| *it < seeds) {
-            let Ok(seen) = catch_unwind(|| run_seed(seed)) else {
-                next.store(seeds, Ordering::Relaxed);
-                return Err(seed);
-            };
-            kinds.extend(seen);
-        }
-        Ok(kinds)
-    };
-    let outcomes: Result<Vec<_>, u64> = thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
-    });
-
-    let seen: BTreeSet<_> =
-        outcomes.unwrap_or_else(|seed| explain(seed)).into_iter().flatten().collect();
-    let kinds = KINDS.iter().flat_map(|kinds| kinds.split(", "));
-    let missing: Vec<_> = kinds.filter(|kind| !seen.contains(kind)).collect();
-    assert!(missing.is_empty() || seeds < SEEDS, "no schedule brought about {missing:?}");
+    seeded::run_many(SEEDS, &KINDS, ENOUGH, run_seed, trace_seed);
 }
 
 /// Seed 106 once made offsets fall within a reply, so that the next one repeated records.
@@ -93,14 +67,4 @@ regressions! {
     a_client_that_is_not_polled_gives_up_its_queue: 665,
     the_budget_is_not_called_held_while_chunks_flow: 3417,
     leaving_a_follower_does_not_drop_its_reply: 42243,
-}
-
-fn explain(seed: u64) -> ! {
-    let again = if catch_unwind(|| trace_seed(seed)).is_err() { "" } else { ", but only once" };
-    panic!("seed {seed} fails{again}; run it alone with KLAMM_SEED={seed}");
-}
-
-fn number(variable: &str) -> Option<u64> {
-    let value = std::env::var(variable).ok()?;
-    Some(value.parse().unwrap_or_else(|_| panic!("{variable} must be a number, not {value:?}")))
 }

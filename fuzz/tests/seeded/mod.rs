@@ -1,18 +1,19 @@
 //! Runs a simulation on many seeds, and checks that they bring about what they are meant to.
 
+use std::collections::BTreeMap;
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use klamm_fuzz::group::Counts;
-
-/// Each kind of thing must happen in this many schedules at least.
-const ENOUGH: u64 = 3;
-
-type Run = fn(u64) -> Counts;
-
-/// Each of `kinds` is a list with commas.
-pub(crate) fn run_many(usual: u64, kinds: &[&str], run_seed: Run, trace_seed: Run) {
+/// Each of `kinds` is a list with commas, and each kind must happen in `enough` schedules at least.
+/// `run_seed` gives the kinds that happened in one, each once.
+pub(crate) fn run_many<Seen: IntoIterator<Item = &'static str>, Traced>(
+    usual: u64,
+    kinds: &[&str],
+    enough: u64,
+    run_seed: fn(u64) -> Seen,
+    trace_seed: fn(u64) -> Traced,
+) {
     if let Some(seed) = number("KLAMM_SEED") {
         trace_seed(seed);
         return;
@@ -21,11 +22,11 @@ pub(crate) fn run_many(usual: u64, kinds: &[&str], run_seed: Run, trace_seed: Ru
     let work = || {
         let mut kinds = Vec::new();
         while let Some(seed) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|it| *it < seeds) {
-            let Ok(counts) = catch_unwind(|| run_seed(seed)) else {
+            let Ok(seen) = catch_unwind(|| run_seed(seed)) else {
                 next.store(seeds, Ordering::Relaxed);
                 return Err(seed);
             };
-            kinds.extend(counts.into_keys());
+            kinds.extend(seen);
         }
         Ok(kinds)
     };
@@ -35,17 +36,17 @@ pub(crate) fn run_many(usual: u64, kinds: &[&str], run_seed: Run, trace_seed: Ru
         workers.into_iter().map(|worker| worker.join().unwrap()).collect()
     });
 
-    let mut schedules = Counts::new();
+    let mut schedules = BTreeMap::<_, u64>::new();
     for kind in outcomes.unwrap_or_else(|seed| explain(seed, trace_seed)).into_iter().flatten() {
         *schedules.entry(kind).or_default() += 1;
     }
     println!("schedules with each kind of thing: {schedules:#?}");
     let kinds = kinds.iter().flat_map(|kinds| kinds.split(", "));
-    let rare: Vec<_> = kinds.filter(|kind| schedules.get(kind) < Some(&ENOUGH)).collect();
+    let rare: Vec<_> = kinds.filter(|kind| schedules.get(kind) < Some(&enough)).collect();
     assert!(rare.is_empty() || seeds < usual, "too few schedules brought about {rare:?}");
 }
 
-fn explain(seed: u64, trace_seed: Run) -> ! {
+fn explain<Traced>(seed: u64, trace_seed: fn(u64) -> Traced) -> ! {
     let again = if catch_unwind(|| trace_seed(seed)).is_err() { "" } else { ", but only once" };
     panic!("seed {seed} fails{again}; run it alone with KLAMM_SEED={seed}");
 }
