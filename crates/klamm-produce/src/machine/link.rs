@@ -53,8 +53,9 @@ pub(super) struct Link {
 pub(super) struct Flight {
     pub(super) key: Key,
     pub(super) batch: BatchId,
-    /// The leader that it was sent to, and its epoch.
-    pub(super) leader: (Option<LinkId>, Option<LeaderEpoch>),
+    /// The leader that it was sent to.
+    pub(super) leader: LinkId,
+    pub(super) leader_epoch: Option<LeaderEpoch>,
     pub(super) is_answered: bool,
 }
 
@@ -264,9 +265,15 @@ impl Machine {
             }
             partition.number(at);
             partition.take_off(at, id);
-            let (batch, leader) = (&mut partition.queue[at], (Some(id), partition.leader_epoch));
+            let (batch, leader_epoch) = (&mut partition.queue[at], partition.leader_epoch);
             self.books.retries += u64::from(batch.is_repeat);
-            flights.push(Flight { key, batch: batch.id, leader, is_answered: false });
+            flights.push(Flight {
+                key,
+                batch: batch.id,
+                leader: id,
+                leader_epoch,
+                is_answered: false,
+            });
             shipment.add(key, &topic.name, partition.id, batch);
         }
         if flights.is_empty() {

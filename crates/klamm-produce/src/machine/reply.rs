@@ -139,6 +139,8 @@ impl Machine {
             partition.sequence.distrust();
         }
         let piece = partition.queue[at].piece();
+        let went_to_leader = partition.leader == Some(flight.leader)
+            && partition.leader_epoch == flight.leader_epoch;
         match verdict {
             Verdict::Written(stored) => {
                 partition.succeed(at, stored, books, now);
@@ -152,8 +154,7 @@ impl Machine {
                 self.retry(flight, at, error, now);
             }
             // What a former leader lacks says nothing of the present one.
-            Verdict::OutOfSequence { .. }
-                if flight.leader != (partition.leader, partition.leader_epoch) => {}
+            Verdict::OutOfSequence { .. } if !went_to_leader => {}
             Verdict::OutOfSequence { is_forgotten } => {
                 partition.note_out_of_sequence(at, is_forgotten)
             }
@@ -172,13 +173,8 @@ impl Machine {
         self.review(key, now);
     }
 
-    fn retry(
-        &mut self,
-        Flight { key, leader: (_, leader_epoch), .. }: Flight,
-        at: usize,
-        error: Error,
-        now: Instant,
-    ) {
+    fn retry(&mut self, flight: Flight, at: usize, error: Error, now: Instant) {
+        let Flight { key, leader_epoch, .. } = flight;
         let partition = &mut self.topics[key];
         partition.doubt_leader();
         let failures = partition.queue[at].failures;
