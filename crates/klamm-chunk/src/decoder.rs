@@ -91,13 +91,9 @@ impl Decoder {
     }
 
     /// Whether it checks CRCs.
+    #[doc(hidden)]
     pub fn checks_crcs(&self) -> bool {
         self.check_crcs
-    }
-
-    /// The most that it lets one batch inflate to.
-    pub fn inflate_limit(&self) -> usize {
-        self.max_inflated
     }
 
     /// The memory that the decoder works in.

@@ -18,3 +18,4 @@ pub use memory::Memory;
 pub use position::{Checkpoint, Generation, Position, Tenure, TopicPartition};
 pub use progress::Progress;
 pub use set::RecordSet;
+pub use {klamm_pool as pool, klamm_records as records};

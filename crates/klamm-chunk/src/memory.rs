@@ -12,6 +12,7 @@ pub struct Memory {
     budget: Budget,
     input: BufferPool,
     pages: BufferPool,
+    scratch: BufferPool,
 }
 
 impl Memory {
@@ -29,7 +30,9 @@ impl Memory {
             .headroom(reserve)
             .overdraft_above((budget.limit() - reserve) / 2);
         let pages = BufferPool::builder(&budget).overdraft_above(reserve / 2);
-        Self { input: input.build(), pages: pages.build(), budget }
+        // Callers hold input while they wait for this, so it may always take its one overdraft.
+        let scratch = BufferPool::builder(&budget).headroom(reserve).overdraft_above(0);
+        Self { input: input.build(), pages: pages.build(), scratch: scratch.build(), budget }
     }
 
     /// The budget, for its limit and its use.
@@ -56,6 +59,13 @@ impl Memory {
     pub fn trim(&self) {
         self.input.trim();
         self.pages.trim();
+        self.scratch.trim();
+    }
+
+    /// The pool for a reader that has to unpack something on its way into the input.
+    #[doc(hidden)]
+    pub fn scratch(&self) -> &BufferPool {
+        &self.scratch
     }
 
     pub(crate) fn pages(&self) -> &BufferPool {
@@ -76,4 +86,19 @@ impl Default for Memory {
 
 fn reserve(budget: &Budget) -> usize {
     budget.limit() / 4
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_frees_the_idle_buffers_of_every_pool() {
+        let memory = Memory::default();
+        drop([memory.input(), memory.pages(), memory.scratch()].map(|it| it.try_get(1).unwrap()));
+        assert!(memory.budget().stats().idle > 0);
+        memory.trim();
+        memory.trim();
+        assert_eq!(memory.budget().stats().idle, 0);
+    }
 }

@@ -34,7 +34,7 @@ pub(crate) async fn authenticate(
     let left = || patience.saturating_sub(started.elapsed());
     let (mechanism, first) = timeout(left(), sasl.start()).await.map_err(|_| {
         let message = format!("the token provider gave no answer within {patience:?}");
-        Error::new(ErrorKind::Timeout, message)
+        Error::new(ErrorKind::TimedOut, message)
     })??;
 
     // An outbox of its own spares the request that is waiting, and takes the secrets with it.
@@ -103,7 +103,7 @@ impl Exchange<'_> {
             }
             // The credentials are not in question, so a new connection will do.
             (ErrorCode::ILLEGAL_SASL_STATE, Round::Renewal) => {
-                Err(Error::new(ErrorKind::Network, "it would not renew the SASL session"))
+                Err(Error::new(ErrorKind::Unreachable, "it would not renew the SASL session"))
             }
             (code, _) => Err(self.failure(code, None)),
         }
@@ -137,6 +137,6 @@ impl Exchange<'_> {
     fn failure(&self, code: ErrorCode, message: Option<String>) -> Error {
         let why = message.filter(|message| !message.is_empty()).unwrap_or_else(|| code.to_string());
         let error = refused(self.name, &why);
-        if code.is_retriable() { Error::new(ErrorKind::Network, error) } else { error }
+        if code.is_retriable() { Error::new(ErrorKind::Unreachable, error) } else { error }
     }
 }

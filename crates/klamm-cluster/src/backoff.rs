@@ -22,6 +22,7 @@ impl Backoff {
     /// which failed together do not return together. `random` is any random number.
     ///
     /// It is at least a millisecond, so that no setting makes a client spin, and at most a day.
+    #[doc(hidden)]
     pub fn delay(&self, failures: u32, random: u32) -> Duration {
         let doubled = self.initial.saturating_mul(1 << failures.min(31));
         let base = doubled.min(self.max.max(self.initial)).min(Duration::from_secs(86_400));

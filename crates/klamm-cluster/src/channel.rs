@@ -45,10 +45,10 @@ impl Channel {
         let limit = self.settings().max_frame_bytes;
         match u32::from_be_bytes(size) as usize {
             len if len > limit && len == HTTP_AS_SIZE => {
-                Err(Error::new(ErrorKind::Network, "its answer is HTTP, not Kafka's"))
+                Err(Error::new(ErrorKind::Unreachable, "its answer is HTTP, not Kafka's"))
             }
             len if len > limit => Err(Error::new(
-                ErrorKind::FrameTooLarge,
+                ErrorKind::TooLarge,
                 format_args!(
                     "a reply of {len} bytes is over the limit of {limit}; \
                      raise receive.message.max.bytes to accept it"
@@ -135,5 +135,5 @@ pub(crate) fn check_correlation(id: i32, frame: &[u8]) -> Result<(), Error> {
 
 /// A new connection mends it.
 pub(crate) fn out_of_step() -> Error {
-    Error::new(ErrorKind::Network, "it answered a request that was not sent")
+    Error::new(ErrorKind::Unreachable, "it answered a request that was not sent")
 }

@@ -179,7 +179,7 @@ impl Cluster {
                 Ok(None) => return Err(summarise(&failures)),
                 Ok(Some(Ok(Ok(answer)))) => return Ok(answer),
                 Ok(Some(Ok(Err(error)))) => failures.push(error),
-                Ok(Some(Err(error))) => failures.push(Error::new(ErrorKind::Network, error)),
+                Ok(Some(Err(error))) => failures.push(Error::new(ErrorKind::Unreachable, error)),
             }
         }
     }
@@ -241,8 +241,8 @@ async fn attempt(
     let mut metadata = Metadata::from_response(response, version);
     if !code.is_ok() || metadata.brokers.is_empty() {
         let error = match code {
-            ErrorCode::NONE => Error::new(ErrorKind::Network, "it knows of no brokers yet"),
-            code => Error::new(ErrorKind::Network, format_args!("it refused Metadata: {code}")),
+            ErrorCode::NONE => Error::new(ErrorKind::Unreachable, "it knows of no brokers yet"),
+            code => Error::new(ErrorKind::Unreachable, format_args!("it refused Metadata: {code}")),
         };
         return Err(error.at(connection.address()));
     }
@@ -260,7 +260,7 @@ fn nobody_answered(settings: &Settings) -> Error {
     if settings.sasl.as_ref().is_some_and(Sasl::has_provider) {
         message += ", or the token provider did not";
     }
-    Error::new(ErrorKind::Timeout, message)
+    Error::new(ErrorKind::TimedOut, message)
 }
 
 /// One error for a round in which every broker failed. A cause that retrying cannot mend wins, and
@@ -273,7 +273,7 @@ fn summarise(failures: &[Error]) -> Error {
             let causes: Vec<_> =
                 failures.iter().rev().take(MAX_CAUSES).map(Error::to_string).collect();
             Error::new(
-                ErrorKind::Network,
+                ErrorKind::Unreachable,
                 format_args!("no broker answered: {}", causes.join("; ")),
             )
         }

@@ -137,8 +137,11 @@ impl Connection {
                     version = theirs.clamp(0, version - 1);
                 }
                 code => {
-                    let kind =
-                        if code.is_retriable() { ErrorKind::Network } else { ErrorKind::Protocol };
+                    let kind = if code.is_retriable() {
+                        ErrorKind::Unreachable
+                    } else {
+                        ErrorKind::Protocol
+                    };
                     return Err(Error::new(kind, format_args!("it refused ApiVersions: {code}")));
                 }
             }

@@ -34,15 +34,15 @@ pub enum ErrorKind {
     Settings,
     /// A broker could not be reached, or the connection broke. Once a cluster has answered, a
     /// handshake with something that is not a broker counts too.
-    Network,
+    Unreachable,
     /// A broker did not answer in time.
-    Timeout,
+    TimedOut,
     /// The peer sent something that is not a valid Kafka reply.
     Protocol,
     /// The broker and the client have no version of an API in common.
     UnsupportedVersion,
     /// A reply is larger than [`Settings::max_frame_bytes`](crate::Settings::max_frame_bytes).
-    FrameTooLarge,
+    TooLarge,
     /// A certificate was refused by either side, or only one side speaks TLS.
     Tls,
     /// The broker refused the credentials or the mechanism, or only one side speaks SASL.
@@ -51,6 +51,7 @@ pub enum ErrorKind {
 
 impl Error {
     /// An error with this text, for code that stands in for a connection.
+    #[doc(hidden)]
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
         Self { kind, message: message.to_string().into(), evidence: Evidence::Firm }
     }
@@ -62,17 +63,18 @@ impl Error {
 
     /// Whether the fault can pass by itself, so that trying again makes sense.
     pub fn is_retriable(&self) -> bool {
-        matches!(self.kind, ErrorKind::Network | ErrorKind::Timeout)
+        matches!(self.kind, ErrorKind::Unreachable | ErrorKind::TimedOut)
     }
 
     /// The same error, naming the broker that it came from.
     #[must_use]
+    #[doc(hidden)]
     pub fn at(self, address: &Address) -> Self {
         Self { message: format!("broker {address}: {self}").into(), ..self }
     }
 
     pub(crate) fn hang_up(message: impl Display) -> Self {
-        Self { evidence: Evidence::HangUp, ..Self::new(ErrorKind::Network, message) }
+        Self { evidence: Evidence::HangUp, ..Self::new(ErrorKind::Unreachable, message) }
     }
 
     pub(crate) fn is_hang_up(&self) -> bool {
@@ -88,7 +90,7 @@ impl Error {
     /// sense is then the network's fault.
     pub(crate) fn excuse(self) -> Self {
         if self.kind == ErrorKind::Protocol || self.evidence == Evidence::Foreign {
-            return Self { kind: ErrorKind::Network, ..self };
+            return Self { kind: ErrorKind::Unreachable, ..self };
         }
         self
     }

@@ -16,6 +16,7 @@ mod retry_log;
 mod sasl;
 mod secret;
 mod settings;
+mod time;
 mod tls;
 mod transport;
 
@@ -24,11 +25,19 @@ pub use backoff::Backoff;
 pub use cluster::Cluster;
 pub use connection::Connection;
 pub use error::{Error, ErrorKind};
-pub use metadata::{Broker, Metadata, Partition, Topic};
+pub use klamm_protocol as protocol;
+pub use metadata::{BrokerMetadata, Metadata, PartitionMetadata, TopicMetadata};
 pub use outbox::Outbox;
-pub use pipeline::{Pipeline, Progress};
-pub use retry_log::RetryLog;
 pub use sasl::{Sasl, Token, TokenError};
-pub use secret::looks_secret;
 pub use settings::Settings;
 pub use tls::{Pem, Tls, TlsVersion};
+
+/// What klamm's own clients share. It is not part of the API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::metadata::REPORTS_TO_GO_BACK;
+    pub use crate::pipeline::{Pipeline, Progress};
+    pub use crate::retry_log::RetryLog;
+    pub use crate::secret::looks_secret;
+    pub use crate::time::{LONGEST_DELAY, later, now, throttled_until};
+}

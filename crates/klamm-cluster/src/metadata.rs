@@ -7,6 +7,11 @@ use klamm_protocol::{ApiVersion, BrokerId, ErrorCode, LeaderEpoch, PartitionId, 
 
 use crate::Address;
 
+/// A lower epoch or an earlier topic id is believed after this many reports in a row, all while
+/// the known leader fails. That takes several seconds and several brokers. It happens when a cluster is
+/// restored from a backup, and when what we took for news came from a stale broker.
+pub const REPORTS_TO_GO_BACK: u32 = 10;
+
 /// Brokers before Kafka 2.4 can report stale epochs during a reassignment.
 const TRUSTED_EPOCHS_FROM: ApiVersion = 9;
 
@@ -21,15 +26,15 @@ pub struct Metadata {
     /// The address that gave this view. It may be a bootstrap address that no broker advertises.
     pub answered_by: Option<Address>,
     /// The live brokers, by id.
-    pub brokers: Vec<Broker>,
+    pub brokers: Vec<BrokerMetadata>,
     /// The topics that were asked for, by name.
-    pub topics: Vec<Topic>,
+    pub topics: Vec<TopicMetadata>,
 }
 
 /// A live broker.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Broker {
+pub struct BrokerMetadata {
     /// Its id.
     pub id: BrokerId,
     /// The address that it advertises.
@@ -43,7 +48,7 @@ pub struct Broker {
 /// A topic, or why it could not be described.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Topic {
+pub struct TopicMetadata {
     /// Its name.
     pub name: String,
     /// Its id, from Kafka 2.8 on. A topic that is deleted and created again has another.
@@ -53,7 +58,7 @@ pub struct Topic {
     /// Why there are no partitions.
     pub error: Option<ErrorCode>,
     /// Its partitions, by index.
-    pub partitions: Vec<Partition>,
+    pub partitions: Vec<PartitionMetadata>,
     /// Its place in the answer, which was in no set order.
     pub place: usize,
 }
@@ -61,7 +66,7 @@ pub struct Topic {
 /// A partition and where it lives.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Partition {
+pub struct PartitionMetadata {
     /// Its index.
     pub id: PartitionId,
     /// Its leader, if it has one just now.
@@ -80,13 +85,14 @@ pub struct Partition {
 
 impl Metadata {
     /// Reads a response that came in `version`.
+    #[doc(hidden)]
     pub fn from_response(response: MetadataResponse, version: ApiVersion) -> Self {
         let brokers = response.brokers.into_iter().enumerate().filter_map(|(place, broker)| {
             let address = Address::new(broker.host, broker.port.try_into().ok()?);
-            Some(Broker { id: broker.node_id.known()?, address, rack: broker.rack, place })
+            Some(BrokerMetadata { id: broker.node_id.known()?, address, rack: broker.rack, place })
         });
         let topics = response.topics.into_iter().enumerate();
-        let topics = topics.filter_map(|(place, topic)| Topic::new(topic, place, version));
+        let topics = topics.filter_map(|(place, topic)| TopicMetadata::new(topic, place, version));
         let (mut brokers, mut topics): (Vec<_>, Vec<_>) = (brokers.collect(), topics.collect());
         brokers.sort_by_key(|broker| broker.id);
         topics.sort_by(|a, b| a.name.cmp(&b.name));
@@ -95,18 +101,18 @@ impl Metadata {
     }
 
     /// The live broker with this id.
-    pub fn broker(&self, id: BrokerId) -> Option<&Broker> {
+    pub fn broker(&self, id: BrokerId) -> Option<&BrokerMetadata> {
         self.brokers.get(self.brokers.binary_search_by_key(&id, |broker| broker.id).ok()?)
     }
 
     /// The topic with this name.
-    pub fn topic(&self, name: &str) -> Option<&Topic> {
+    pub fn topic(&self, name: &str) -> Option<&TopicMetadata> {
         self.topics.get(self.topics.binary_search_by_key(&name, |topic| &topic.name).ok()?)
     }
 
     /// Keeps exactly these topics, as if they had been asked for by name.
     pub(crate) fn narrow(&mut self, names: &[String]) {
-        let unknown = |name: &String| Topic {
+        let unknown = |name: &String| TopicMetadata {
             name: name.clone(),
             id: None,
             is_internal: false,
@@ -120,9 +126,10 @@ impl Metadata {
     }
 }
 
-impl Topic {
+impl TopicMetadata {
     fn new(topic: MetadataResponseTopic, place: usize, version: ApiVersion) -> Option<Self> {
-        let partitions = topic.partitions.into_iter().map(|part| Partition::new(part, version));
+        let partitions =
+            topic.partitions.into_iter().map(|part| PartitionMetadata::new(part, version));
         let mut partitions: Vec<_> = partitions.collect();
         partitions.sort_by_key(|partition| partition.id);
         Some(Self {
@@ -136,12 +143,12 @@ impl Topic {
     }
 
     /// The partition with this index.
-    pub fn partition(&self, id: PartitionId) -> Option<&Partition> {
+    pub fn partition(&self, id: PartitionId) -> Option<&PartitionMetadata> {
         self.partitions.get(self.partitions.binary_search_by_key(&id, |part| part.id).ok()?)
     }
 }
 
-impl Partition {
+impl PartitionMetadata {
     fn new(partition: MetadataResponsePartition, version: ApiVersion) -> Self {
         let mut online_replicas = partition.replica_nodes.clone();
         online_replicas.retain(|replica| !partition.offline_replicas.contains(replica));

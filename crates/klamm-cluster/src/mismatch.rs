@@ -27,11 +27,11 @@ pub(crate) fn suspect(step: Step, settings: &Settings) -> (ErrorKind, String) {
         ),
         // Kafka sends an alert for these two, so a bare close is more likely a proxy's.
         Step::ApiVersions if tls => (
-            ErrorKind::Network,
+            ErrorKind::Unreachable,
             format!("{STARTING}, or the listener may want a client certificate, or another one"),
         ),
         Step::ApiVersions => (
-            ErrorKind::Network,
+            ErrorKind::Unreachable,
             format!("{STARTING}, or the listener may expect TLS; {}", advice(true, sasl)),
         ),
         Step::Sasl => (

@@ -18,6 +18,7 @@ pub struct Outbox {
 
 impl Outbox {
     /// An outbox for a broker that gave this answer to ApiVersions.
+    #[doc(hidden)]
     pub fn new(client_id: impl Into<String>, versions: ApiVersionsResponse) -> Self {
         Self { client_id: client_id.into(), versions, correlation_id: 0, bytes: Vec::new() }
     }
@@ -56,6 +57,7 @@ impl Outbox {
     }
 
     /// The request's frame, with its size.
+    #[doc(hidden)]
     pub fn frame(&self) -> &[u8] {
         &self.bytes
     }

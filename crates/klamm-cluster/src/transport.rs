@@ -187,11 +187,11 @@ async fn dial(peer: SocketAddr, settings: &Settings) -> io::Result<TcpStream> {
 }
 
 fn network(doing: &str, error: &io::Error) -> Error {
-    Error::new(ErrorKind::Network, format_args!("{doing}: {error}"))
+    Error::new(ErrorKind::Unreachable, format_args!("{doing}: {error}"))
 }
 
 pub(crate) fn silence(patience: Duration) -> Error {
-    Error::new(ErrorKind::Timeout, format_args!("no answer within {patience:?}"))
+    Error::new(ErrorKind::TimedOut, format_args!("no answer within {patience:?}"))
 }
 
 #[cfg(test)]

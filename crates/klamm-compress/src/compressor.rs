@@ -28,7 +28,7 @@ impl Compressor {
     /// Sets Kafka's `compression.gzip.level`, clamped to 1 (fastest) to 9. The default is 6.
     #[cfg(feature = "gzip")]
     #[must_use]
-    pub fn with_gzip_level(mut self, level: u32) -> Self {
+    pub fn gzip_level(mut self, level: u32) -> Self {
         self.gzip = crate::gzip::Encoder::new(level);
         self
     }
@@ -36,7 +36,7 @@ impl Compressor {
     /// Sets Kafka's `compression.zstd.level`, clamped to -131072 (fastest) to 22. The default is 3.
     #[cfg(feature = "zstd")]
     #[must_use]
-    pub fn with_zstd_level(mut self, level: i32) -> Self {
+    pub fn zstd_level(mut self, level: i32) -> Self {
         self.zstd = crate::zstd::Encoder::new(level);
         self
     }

@@ -18,7 +18,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     client.assign([Assignment::topic("orders").start(Start::Beginning).stop(Stop::End)]).await?;
 
     let mut tasks = JoinSet::new();
-    for status in client.control().partitions() {
+    for status in client.control().statuses() {
         let mut stream = client.split(&status.partition)?;
         tasks.spawn(async move {
             let mut records = 0;

@@ -66,13 +66,16 @@ impl Assignment {
         Self { partition: Some(partition.into()), ..Self::topic(topic) }
     }
 
-    /// Where each partition starts.
+    /// Where each partition starts, unless [`resume_from`](Self::resume_from) has a place for it.
     pub fn start(self, start: impl Into<Start>) -> Self {
         Self { start: Some(start.into()), ..self }
     }
 
-    /// Where single partitions start if there is no [`start`](Self::start): offsets that were kept
-    /// from an earlier run. Other topics' entries are ignored, and the first for a partition wins.
+    /// Where single partitions start: offsets that were kept from an earlier run. Other topics'
+    /// entries are ignored, and the first for a partition wins.
+    ///
+    /// The other partitions begin at the [`start`](Self::start), or without one where the reset policy
+    /// says, which by default is the end.
     pub fn resume_from(
         mut self,
         stored: impl IntoIterator<Item = (TopicPartition, impl Into<Checkpoint>)>,
@@ -85,8 +88,8 @@ impl Assignment {
     }
 
     /// Where each partition stops.
-    pub fn stop(self, stop: Stop) -> Self {
-        Self { stop, ..self }
+    pub fn stop(self, stop: impl Into<Stop>) -> Self {
+        Self { stop: stop.into(), ..self }
     }
 
     /// The topic's name.
@@ -94,8 +97,13 @@ impl Assignment {
         &self.topic
     }
 
+    /// Whether it has a [`start`](Self::start).
+    pub fn has_start(&self) -> bool {
+        self.start.is_some()
+    }
+
     pub(crate) fn start_of(&self, partition: PartitionId) -> Option<Start> {
-        self.start.or_else(|| self.stored.get(&partition).copied().map(Start::Checkpoint))
+        self.stored.get(&partition).copied().map(Start::Checkpoint).or(self.start)
     }
 }
 
@@ -126,5 +134,11 @@ impl From<Offset> for Start {
 impl From<Checkpoint> for Start {
     fn from(checkpoint: Checkpoint) -> Self {
         Self::Checkpoint(checkpoint)
+    }
+}
+
+impl From<Offset> for Stop {
+    fn from(offset: Offset) -> Self {
+        Self::Offset(offset)
     }
 }

@@ -10,7 +10,7 @@ use futures_core::Stream;
 use klamm_chunk::{Chunk, Decoder, TopicPartition};
 use klamm_cluster::Cluster;
 use tokio::task::JoinHandle;
-use tokio::time::{sleep, timeout};
+use tokio::time::{self, sleep};
 
 use crate::driver::{Shared, now, supervise};
 use crate::feed::{Feeds, Preference};
@@ -42,6 +42,7 @@ impl FetchClient {
 
     /// A client whose partitions each have a [`feed`](crate::feed) beside their brokers, or with no
     /// brokers, instead of them. It panics as [`new`](Self::new) does.
+    #[doc(hidden)]
     pub fn with_feeds(brokers: Option<(Cluster, Preference)>, settings: Settings) -> (Self, Feeds) {
         let (cluster, preference) = brokers.unzip();
         let client = Self::start(cluster.clone(), settings);
@@ -60,6 +61,7 @@ impl FetchClient {
     }
 
     /// The decoder, whose memory a feed must read into so that there is one budget.
+    #[doc(hidden)]
     pub fn decoder(&self) -> Decoder {
         self.control.0.lock().decoder().clone()
     }
@@ -81,10 +83,11 @@ impl FetchClient {
                 "there are no brokers to describe the topics",
             ));
         };
-        let patience = cluster.settings().first_contact_timeout;
+        let timeout = cluster.settings().first_contact_timeout;
         loop {
-            let Ok(metadata) = timeout(patience, cluster.metadata(topics.clone())).await else {
-                let message = format_args!("no broker described the topics within {patience:?}");
+            let Ok(metadata) = time::timeout(timeout, cluster.metadata(topics.clone())).await
+            else {
+                let message = format_args!("no broker described the topics within {timeout:?}");
                 return Err(Error::new(ErrorKind::Unreachable, message));
             };
             let assigned = match metadata {
@@ -102,6 +105,7 @@ impl FetchClient {
 
     /// As [`assign`](Self::assign), for a client without brokers: `existing` are the partitions that
     /// its feeds have.
+    #[doc(hidden)]
     pub fn assign_among(
         &self,
         assignments: &[Assignment],
@@ -148,12 +152,12 @@ impl FetchClient {
     }
 
     /// Tells the brokers to drop this client's fetch sessions, and waits until its tasks have ended,
-    /// for `patience` at most. A fetch that is waiting for data has to return first.
+    /// for `timeout` at most. A fetch that is waiting for data has to return first.
     ///
     /// Cancel safe: cancelling it, like running out of time, is the same as dropping the client.
-    pub async fn close(mut self, patience: Duration) {
+    pub async fn close(mut self, timeout: Duration) {
         self.control.0.lock().close();
-        if timeout(patience, &mut self.supervisor).await.is_err() {
+        if time::timeout(timeout, &mut self.supervisor).await.is_err() {
             tracing::debug!("closing without a goodbye to every broker");
         }
     }

@@ -42,6 +42,7 @@ impl Control {
     }
 
     /// Marks all the partition's records before `next` that came in `generation` or earlier.
+    #[doc(hidden)]
     pub fn mark_before(
         &self,
         partition: &TopicPartition,
@@ -51,13 +52,20 @@ impl Control {
         self.0.lock().mark_before(partition, next, generation);
     }
 
+    /// Whether the position's partition has stayed assigned since, so that a mark on it would count.
+    pub fn owns(&self, position: Position) -> bool {
+        self.0.lock().owns(position)
+    }
+
     /// The partition of a position, unless that is from an earlier assignment or from before a reset.
+    #[doc(hidden)]
     pub fn partition_of(&self, position: Position) -> Option<TopicPartition> {
         self.0.lock().partition_of(position)
     }
 
     /// Assigns a partition that is known to exist, without waiting for the cluster. Without a start,
     /// the reset policy picks one.
+    #[doc(hidden)]
     pub fn add(
         &self,
         partition: &TopicPartition,
@@ -69,11 +77,13 @@ impl Control {
 
     /// Ends a partition's delivery and its stream for good, but goes on taking its marks. A seek
     /// then changes nothing.
+    #[doc(hidden)]
     pub fn retire(&self, partition: &TopicPartition) -> Result<(), Error> {
         self.0.lock().retire(partition)
     }
 
     /// Stops reading a partition. Nothing more of it is delivered, and its stream ends.
+    #[doc(hidden)]
     pub fn unassign(&self, partition: &TopicPartition) -> Result<(), Error> {
         self.0.lock().unassign(partition)
     }
@@ -94,7 +104,7 @@ impl Control {
     }
 
     /// The status of every assigned partition, by topic and index.
-    pub fn partitions(&self) -> Vec<PartitionStatus> {
+    pub fn statuses(&self) -> Vec<PartitionStatus> {
         let mut all: Vec<_> = self.0.lock().statuses().collect();
         all.sort_by(|a, b| a.partition.cmp(&b.partition));
         all

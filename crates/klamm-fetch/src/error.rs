@@ -57,9 +57,10 @@ pub enum ErrorKind {
     /// The position is no longer in the log, and the policy is
     /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     PositionLost(ResetCause),
-    /// Neither the partition's feed nor its broker has some offsets.
+    /// The offsets from [`Error::offset`] up to [`Error::skip_to`] cannot be had.
     Gap,
     /// The partition's feed cannot be read.
+    #[doc(hidden)]
     Feed,
     /// The partition has no start, and the policy is [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     NoStart,
@@ -157,11 +158,11 @@ impl From<klamm_cluster::Error> for Error {
         use klamm_cluster::ErrorKind as Cause;
         let kind = match error.kind() {
             Cause::Settings => ErrorKind::Settings,
-            Cause::Network | Cause::Timeout => ErrorKind::Unreachable,
+            Cause::Unreachable | Cause::TimedOut => ErrorKind::Unreachable,
             Cause::Tls => ErrorKind::Tls,
             Cause::Authentication => ErrorKind::Authentication,
             Cause::UnsupportedVersion => ErrorKind::UnsupportedVersion,
-            Cause::FrameTooLarge => ErrorKind::TooLarge,
+            Cause::TooLarge => ErrorKind::TooLarge,
             _ => ErrorKind::Protocol,
         };
         Self::new(kind, error)

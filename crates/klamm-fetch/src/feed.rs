@@ -88,12 +88,12 @@ pub enum Supply {
     /// Whole batches from the demanded offset on, and the offset at which they end.
     Records(RecordSet, Offset),
     /// The feed has no records between the demanded offset and this one, and none from here on.
-    Dry(Offset, Next),
+    Dry(Offset, WhenDry),
 }
 
 /// What a partition does when its feed has run dry and all that it gave is delivered.
 #[derive(Debug)]
-pub enum Next {
+pub enum WhenDry {
     /// Takes this for its end, and unless it stops there, asks again after a while.
     Wait(Duration),
     /// Tries its broker again after a while, which shows where that is and starts by then.

@@ -11,7 +11,7 @@ use klamm_protocol::IsolationLevel;
 pub struct Settings {
     /// The one budget over replies, inflated bytes, idle buffers and the chunks that the
     /// application holds (`memory.max.bytes`). The default is 64 MiB and the least is 1 MiB.
-    pub memory_bytes: usize,
+    pub memory: usize,
     /// Whether aborted and unfinished transactions are hidden (`isolation.level`). As in Java, by
     /// default they are not.
     pub isolation_level: IsolationLevel,
@@ -41,7 +41,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            memory_bytes: Memory::DEFAULT_LIMIT,
+            memory: Memory::DEFAULT_LIMIT,
             isolation_level: IsolationLevel::ReadUncommitted,
             check_crcs: true,
             reset_policy: ResetPolicy::default(),

@@ -17,7 +17,8 @@ pub struct Stats {
     pub retries: u64,
     /// Errors returned to the application.
     pub errors: u64,
-    /// The sum of [`PartitionStatus::lag`] over the partitions where it is known.
+    /// The sum of [`PartitionStatus::lag`] over the partitions where it is known. It is not
+    /// known before the first fetch, nor while a partition is read from an archive.
     pub lag: u64,
     /// Whether a reply or a reader is waiting for room in the budget.
     pub awaits_memory: bool,

@@ -55,7 +55,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     loop {
         tokio::select! {
             event = first.next_event() => drop(event?),
-            event = second.next_event() => if let Event::Assigned(_) = event? { break },
+            event = second.next_event() => if let Event::Assigned { .. } = event? { break },
         }
     }
     for member in [first, second] {

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker, ready};
 use std::time::Instant;
 
+pub(crate) use klamm_cluster::internal::now;
 use klamm_cluster::{Address, Cluster, Error as LinkError};
 use klamm_protocol::Request;
 use klamm_protocol::find_coordinator::FindCoordinatorRequest;
@@ -161,9 +162,4 @@ impl Drop for Closer {
     fn drop(&mut self) {
         self.0.with(|machine, _| machine.end());
     }
-}
-
-/// By tokio's clock, which tests can stop.
-pub(crate) fn now() -> Instant {
-    tokio::time::Instant::now().into_std()
 }

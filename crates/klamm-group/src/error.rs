@@ -65,9 +65,9 @@ impl Error {
 
     /// Whether the cause can pass by itself, so that the same call may succeed later.
     pub fn is_retriable(&self) -> bool {
-        use klamm_cluster::ErrorKind::{Network, Timeout};
+        use klamm_cluster::ErrorKind::{TimedOut, Unreachable};
         match self.kind {
-            ErrorKind::TimedOut | ErrorKind::Connection(Network | Timeout) => true,
+            ErrorKind::TimedOut | ErrorKind::Connection(Unreachable | TimedOut) => true,
             // These end when another member goes.
             ErrorKind::JoinRefused(
                 ErrorCode::GROUP_MAX_SIZE_REACHED | ErrorCode::UNRELEASED_INSTANCE_ID,

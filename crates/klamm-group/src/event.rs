@@ -10,14 +10,36 @@ use klamm_chunk::{Offset, TopicPartition};
 #[non_exhaustive]
 pub enum Event {
     /// These are added to the member's partitions. The source has just started them.
-    Assigned(Vec<TopicPartition>),
+    #[non_exhaustive]
+    Assigned {
+        /// The partitions.
+        partitions: Vec<TopicPartition>,
+    },
     /// These deliver no more, and are about to go. The member holds on to them until the application
     /// polls again and has marked what it was given, or until time runs out.
-    Revoking(Vec<TopicPartition>),
+    #[non_exhaustive]
+    Revoking {
+        /// The partitions.
+        partitions: Vec<TopicPartition>,
+    },
     /// These are handed over, after the last commit.
-    Revoked(Vec<TopicPartition>),
+    #[non_exhaustive]
+    Revoked {
+        /// The partitions.
+        partitions: Vec<TopicPartition>,
+    },
     /// These are gone without a last commit, and another member may have them already.
-    Lost(Vec<TopicPartition>),
+    #[non_exhaustive]
+    Lost {
+        /// The partitions.
+        partitions: Vec<TopicPartition>,
+    },
     /// The record at this offset has gone unmarked for long, and holds its partition's commit back.
-    CommitStalled(TopicPartition, Offset),
+    #[non_exhaustive]
+    CommitStalled {
+        /// The partition.
+        partition: TopicPartition,
+        /// The first offset that is not marked.
+        offset: Offset,
+    },
 }

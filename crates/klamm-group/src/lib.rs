@@ -30,3 +30,4 @@ pub use member::Member;
 pub use settings::{GroupProtocol, Settings};
 pub use source::{Source, Standing};
 pub use subscription::Subscription;
+pub use {klamm_chunk as chunk, klamm_cluster as cluster};

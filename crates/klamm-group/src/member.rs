@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use klamm_cluster::Cluster;
 use tokio::task::JoinHandle;
-use tokio::time::timeout;
+use tokio::time;
 
 use crate::driver::{self, Shared, now};
 use crate::machine::Machine;
@@ -56,12 +56,12 @@ impl Member {
     }
 
     /// Halts every partition, commits what is marked by now, and leaves the group, all within
-    /// `patience`. It fails if that commit does.
+    /// `timeout`. It fails if that commit does.
     ///
     /// Cancel safe: cancelling it is the same as dropping the member.
-    pub async fn close(mut self, patience: Duration) -> Result<(), Error> {
+    pub async fn close(mut self, timeout: Duration) -> Result<(), Error> {
         self.group.0.with(Machine::close);
-        if timeout(patience, &mut self.task).await.is_err() {
+        if time::timeout(timeout, &mut self.task).await.is_err() {
             tracing::warn!("closing before the group's coordinator has answered");
         }
         self.group.0.with(|machine, _| machine.close_outcome())

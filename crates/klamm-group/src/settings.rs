@@ -44,7 +44,7 @@ pub struct Settings {
     pub revoke_timeout: Duration,
     /// How long an unmarked record may hold a commit back before it is reported
     /// (`commit.stall.timeout.ms`). The default is 60 s.
-    pub stall_timeout: Duration,
+    pub commit_stall_timeout: Duration,
 }
 
 /// The protocol that a member speaks.
@@ -74,7 +74,7 @@ impl Settings {
             auto_commit: true,
             commit_interval: Duration::from_secs(5),
             revoke_timeout: Duration::from_secs(30),
-            stall_timeout: Duration::from_secs(60),
+            commit_stall_timeout: Duration::from_secs(60),
         }
     }
 

@@ -26,13 +26,13 @@ pub enum ErrorKind {
     /// A setting has a value that cannot be used.
     Settings,
     /// A broker could not be reached, or the connection broke, and no retry is left.
-    Network,
+    Unreachable,
     /// `delivery.timeout.ms` ran out, or `max.block.ms` did before a broker described the topic.
-    Timeout,
+    TimedOut,
     /// A broker sent something that is not a valid reply.
     Protocol,
     /// The brokers are too old for this, such as for headers before Kafka 0.11.
-    Unsupported,
+    UnsupportedVersion,
     /// A certificate was refused by either side, or only one side speaks TLS.
     Tls,
     /// The broker refused the credentials or the mechanism.
@@ -129,7 +129,7 @@ impl Error {
                 "; allow the client IdempotentWrite, or set enable.idempotence=false",
             ),
             ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT => (
-                ErrorKind::Unsupported,
+                ErrorKind::UnsupportedVersion,
                 "; the topic has an old message format, so set enable.idempotence=false",
             ),
             ErrorCode::UNKNOWN_TOPIC_OR_PARTITION => (ErrorKind::NotFound, ""),
@@ -191,12 +191,12 @@ impl From<klamm_cluster::Error> for Error {
         use klamm_cluster::ErrorKind as Theirs;
         let kind = match error.kind() {
             Theirs::Settings => ErrorKind::Settings,
-            Theirs::Timeout => ErrorKind::Timeout,
-            Theirs::Protocol | Theirs::FrameTooLarge => ErrorKind::Protocol,
-            Theirs::UnsupportedVersion => ErrorKind::Unsupported,
+            Theirs::TimedOut => ErrorKind::TimedOut,
+            Theirs::Protocol | Theirs::TooLarge => ErrorKind::Protocol,
+            Theirs::UnsupportedVersion => ErrorKind::UnsupportedVersion,
             Theirs::Tls => ErrorKind::Tls,
             Theirs::Authentication => ErrorKind::Authentication,
-            _ => ErrorKind::Network,
+            _ => ErrorKind::Unreachable,
         };
         Self::new(kind, error)
     }

@@ -17,9 +17,10 @@ mod stats;
 
 pub use delivery::{Delivery, Receipt};
 pub use error::{Error, ErrorKind, Undelivered};
+pub use klamm_cluster as cluster;
 pub use klamm_pool::BudgetStats;
 pub use klamm_protocol::{ErrorCode, Offset, PartitionId};
-pub use klamm_records::{Codec, Header};
+pub use klamm_records::{Codec, Header, Record};
 pub use partitioner::Partitioner;
 pub use producer::Producer;
 pub use record::ProducerRecord;

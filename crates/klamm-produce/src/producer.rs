@@ -38,7 +38,7 @@ impl Producer {
         let ours = VersionRange::new(0, ProduceRequest::VERSIONS.max);
         let newest = timeout(patience, cluster.version::<ProduceRequest>(ours)).await;
         let newest = newest.map_err(|_| {
-            Error::new(ErrorKind::Timeout, format_args!("no broker answered within {patience:?}"))
+            Error::new(ErrorKind::TimedOut, format_args!("no broker answered within {patience:?}"))
         })?;
         let plan = Plan::new(settings, cluster.settings(), newest?)?;
         let shared = Arc::new(Shared::new(Machine::new(plan, fastrand::u64(..), now())));

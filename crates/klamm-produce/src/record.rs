@@ -67,6 +67,9 @@ impl<'a> ProducerRecord<'a> {
     }
 
     /// The key, value, headers and timestamp of a record that was read.
+    ///
+    /// A later [`headers`](Self::headers) replaces the copied ones. Retention goes by the copied
+    /// timestamp, so give an old record a new one if it is to be kept for long.
     #[inline]
     pub fn copy_of(self, record: Record<'a>) -> Self {
         Self { key: record.key(), has_timestamp: true, content: record.into(), ..self }

@@ -19,16 +19,16 @@ pub struct Settings {
     /// it is on where those hold, and `Some(true)` makes it an error if they do not.
     pub idempotence: Option<bool>,
     /// The compression (`compression.type`). The default is none. zstd needs Kafka 2.1.
-    pub codec: Codec,
+    pub compression: Codec,
     /// The size at which a batch is full, before compression (`batch.size`). The default is 16 KiB.
     ///
     /// A larger record gets a batch of its own. A batch takes only as much memory as it is likely
-    /// to need, and is held to `max_request_bytes` and to half of `memory_bytes`.
+    /// to need, and is held to `max_request_bytes` and to half of `memory`.
     pub batch_bytes: usize,
     /// How long a batch that is not full waits for more records (`linger.ms`). The default is 5 ms.
     pub linger: Duration,
     /// The memory for batches (`buffer.memory`). The default is 32 MiB and the least is 16 KiB.
-    pub memory_bytes: usize,
+    pub memory: usize,
     /// How long `send` waits for memory or for a topic's metadata (`max.block.ms`). The default is
     /// 60 s. A topic that the brokers have not known for 30 s fails sooner.
     pub max_block: Duration,
@@ -66,10 +66,10 @@ impl Default for Settings {
         Self {
             acks: Acks::All,
             idempotence: None,
-            codec: Codec::None,
+            compression: Codec::None,
             batch_bytes: 16 << 10,
             linger: Duration::from_millis(5),
-            memory_bytes: 32 << 20,
+            memory: 32 << 20,
             max_block: Duration::from_secs(60),
             delivery_timeout: Duration::from_secs(120),
             max_request_bytes: 1 << 20,

@@ -20,8 +20,8 @@ pub struct ProducerStats {
     pub retries: u64,
     /// The bytes of the batches in the requests, after compression.
     pub request_bytes: u64,
-    /// The use of [`Settings::memory_bytes`](crate::Settings::memory_bytes).
-    pub memory: BudgetStats,
+    /// The use of [`Settings::memory`](crate::Settings::memory).
+    pub budget: BudgetStats,
 }
 
 impl ProducerStats {

@@ -27,6 +27,7 @@ pub struct RequestHeader<'a> {
 
 impl<'a> RequestHeader<'a> {
     /// Reads the header of any request, so that a broker knows what to pass to [`decode_request`].
+    /// `frame` is without its four bytes of size.
     pub fn peek(frame: &'a [u8]) -> Option<Self> {
         Self::read(&mut Reader::new(frame, 0, false)).ok()
     }
@@ -59,7 +60,8 @@ pub struct ResponseHeader {
 }
 
 impl ResponseHeader {
-    /// Reads the header of any response, so that a client can match it to a request.
+    /// Reads the header of any response, so that a client can match it to a request. `frame` is
+    /// without its four bytes of size.
     pub fn peek(frame: &[u8]) -> Option<Self> {
         Self::read(&mut Reader::new(frame, 0, false)).ok()
     }

@@ -8,7 +8,6 @@ pub mod consumer_protocol;
 mod error;
 mod error_code;
 mod frame;
-mod isolation_level;
 mod message;
 mod version;
 
@@ -25,7 +24,9 @@ pub use error_code::ErrorCode;
 pub use frame::{
     RequestHeader, ResponseHeader, decode_request, decode_response, encode_request, encode_response,
 };
-pub use isolation_level::IsolationLevel;
-pub use klamm_wire::{BrokerId, LeaderEpoch, Offset, PartitionId, ProducerId, Uuid};
+pub use klamm_wire as wire;
+pub use klamm_wire::{
+    BrokerId, IsolationLevel, LeaderEpoch, Offset, PartitionId, ProducerId, Uuid,
+};
 pub use message::{Message, Request};
 pub use version::{ApiVersion, VersionRange};

@@ -2,7 +2,7 @@
 
 use klamm_wire::Offset;
 
-use crate::CodecError;
+use klamm_compress::Error as CodecError;
 
 /// A bad entry, and where it is.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -11,6 +11,7 @@ mod legacy;
 mod raw;
 mod record;
 mod records;
+#[doc(hidden)]
 pub mod table;
 mod v2;
 
@@ -19,9 +20,10 @@ pub use committed::CommittedFilter;
 pub use encode::{BatchBuilder, BatchOptions, Draft, EncodeError, NewRecord};
 pub use error::{Error, ErrorKind};
 pub use headers::{Header, Headers};
-pub use klamm_compress::{Codec, Compressor, Decompressor, Error as CodecError};
+pub use klamm_compress::{Codec, Compressor, Decompressor};
 pub use klamm_wire::{LeaderEpoch, Offset, ProducerId};
 pub use layout::Magic;
-pub use raw::{Batches, Producer, RawBatch};
+pub use raw::{Batches, ProducerStamp, RawBatch};
 pub use record::{OwnedRecord, Record, Timestamp};
 pub use records::Records;
+pub use {klamm_compress as compress, klamm_wire as wire};

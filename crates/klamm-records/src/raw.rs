@@ -60,7 +60,7 @@ pub struct RawBatch<'a> {
 /// The idempotent or transactional producer of a batch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Producer {
+pub struct ProducerStamp {
     /// Its id.
     pub id: ProducerId,
     /// Its epoch.
@@ -177,8 +177,8 @@ impl<'a> RawBatch<'a> {
 
     /// The producer, if it was idempotent or transactional.
     #[inline]
-    pub fn producer(&self) -> Option<Producer> {
-        Some(Producer {
+    pub fn producer(&self) -> Option<ProducerStamp> {
+        Some(ProducerStamp {
             id: self.is_v2().then(|| ProducerId(self.int64(batch::PRODUCER_ID)))?.known()?,
             epoch: i16::from_be_bytes(field(self.bytes, batch::PRODUCER_EPOCH)),
             base_sequence: self.int32(batch::BASE_SEQUENCE),

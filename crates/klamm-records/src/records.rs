@@ -60,6 +60,7 @@ impl<'a> Records<'a> {
     /// If there are not as many rows as records [remain](Self::remaining). The records must lie in
     /// the first 4 GiB of `data`, or it may panic too.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn tabulate(self, data: &'a [u8], rows: &mut [Row]) -> Result<(), Error> {
         assert_eq!(rows.len(), self.remaining(), "each record needs one row");
         let done = match self.reader {

@@ -21,7 +21,7 @@ pub(crate) struct Catalog {
     /// The cleaner has compacted the offsets below this.
     pub(crate) cleaned_to: Option<Offset>,
     /// Whether brokers uploaded it: then it is not compacted, and has all of each segment's files.
-    pub(crate) is_kip405: bool,
+    pub(crate) is_broker_upload: bool,
     log_start: Option<Offset>,
 }
 
@@ -34,7 +34,7 @@ impl Catalog {
             topic_id,
             high_watermark,
             cleaned_to,
-            is_kip405: false,
+            is_broker_upload: false,
             log_start,
         }
     }
@@ -56,7 +56,7 @@ impl Catalog {
             }
             let details = match remote.layout() {
                 Layout::Aiven => None,
-                _ => Some(remote.describe(&copy).await?),
+                Layout::Pinterest | Layout::Kip405 => Some(remote.describe(&copy).await?),
             };
             let object = Object { remote: remote.clone(), copy };
             segments.push(Segment::new(Home::Object(object), details));
@@ -65,7 +65,7 @@ impl Catalog {
             segments,
             unfinished: listing.unfinished,
             topic_id: listing.topic_id,
-            is_kip405: remote.layout() != Layout::Pinterest,
+            is_broker_upload: remote.layout().is_broker_upload(),
             ..Self::default()
         })
     }

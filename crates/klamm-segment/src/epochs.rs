@@ -5,11 +5,11 @@ use std::sync::Arc;
 use klamm_records::RawBatch;
 use klamm_wire::{LeaderEpoch, Offset};
 
-use crate::Error;
 use crate::catalog::Catalog;
 use crate::remote::Part;
 use crate::segment::Segment;
 use crate::source::Source;
+use crate::{Error, ErrorKind};
 
 /// Room for 40,000 elections.
 const MAX_CHECKPOINT_BYTES: u64 = 1 << 20;
@@ -24,7 +24,7 @@ impl Epochs {
     /// The history that goes furthest among those stored with a store's last copies.
     pub(crate) async fn of(catalog: &Catalog, source: &Source) -> Result<Self, Error> {
         let mut best = Self::default();
-        if !catalog.is_kip405 || catalog.segments.len() < 2 {
+        if !catalog.is_broker_upload || catalog.segments.len() < 2 {
             return Ok(best);
         }
         for segment in catalog.segments.iter().rev().take(COPIES_ASKED) {
@@ -49,7 +49,10 @@ impl Epochs {
 
     async fn load(segment: Arc<Segment>) -> Result<Self, Error> {
         let text = match segment.read_small(Part::LeaderEpochs, MAX_CHECKPOINT_BYTES).await {
-            Err(error) if error.is_retriable() => return Err(error),
+            // Without the history, records that an election took back would be read.
+            Err(error) if error.is_retriable() || error.kind() == ErrorKind::Denied => {
+                return Err(error);
+            }
             // A bad last copy must not keep the others from being read.
             read => read.unwrap_or(None),
         };

@@ -86,7 +86,7 @@ impl Error {
     }
 
     /// What went wrong, in words, without the partition and offset.
-    pub fn cause(&self) -> &str {
+    pub fn reason(&self) -> &str {
         &self.0.message
     }
 

@@ -22,9 +22,10 @@ mod task;
 mod walk;
 
 pub use archive::Archive;
-pub use cursor::{Cursor, Stop, StopReason};
+pub use cursor::{Cursor, StopReason, Stopped};
 pub use error::{Error, ErrorKind};
+pub use klamm_chunk as chunk;
 pub use klamm_chunk::{Chunk, Decoder, Memory, RecordSet, TopicPartition};
-pub use klamm_wire::{Offset, ProducerId, Uuid};
+pub use klamm_wire::{IsolationLevel, Offset, Uuid};
 pub use remote::Layout;
-pub use settings::{IsolationLevel, Settings};
+pub use settings::Settings;

@@ -1,16 +1,6 @@
 //! How an archive is read.
 
-use crate::{Error, ErrorKind, Layout};
-
-/// Which records of transactions to return.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub enum IsolationLevel {
-    /// All of them.
-    #[default]
-    ReadUncommitted,
-    /// Only committed ones. Reading stops before a transaction that the archive does not decide.
-    ReadCommitted,
-}
+use crate::{Error, ErrorKind, IsolationLevel, Layout};
 
 /// The settings of an [`Archive`](crate::Archive).
 #[derive(Debug, Clone, PartialEq, Eq)]

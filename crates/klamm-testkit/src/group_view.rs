@@ -27,6 +27,7 @@ impl GroupView {
 
 /// The states of a classic group, under Kafka's names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum GroupState {
     /// It has no members, but may have offsets.
     Empty,

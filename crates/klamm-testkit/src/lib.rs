@@ -25,9 +25,10 @@ pub use group_view::{GroupState, GroupView, LoggedCommit, MemberView};
 pub use klamm_protocol::{
     ApiKey, BrokerId, ErrorCode, IsolationLevel, LeaderEpoch, Offset, PartitionId, ProducerId, Uuid,
 };
-pub use klamm_records::{BatchOptions, Codec, Header, Magic, NewRecord, Producer, Timestamp};
+pub use klamm_records::{BatchOptions, Codec, Header, Magic, NewRecord, ProducerStamp, Timestamp};
 pub use logged::{LoggedFetch, LoggedPartition, LoggedRequest};
 pub use record::ToRecord;
 pub use release::Release;
 pub use stored::{StoredBatch, StoredRecord};
 pub use until::Until;
+pub use {klamm_protocol as protocol, klamm_records as records};

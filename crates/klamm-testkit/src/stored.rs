@@ -1,7 +1,7 @@
 //! What a test can read back from a log.
 
 use klamm_protocol::Offset;
-use klamm_records::{Codec, Error, Inflater, Magic, Producer, RawBatch, Record, Timestamp};
+use klamm_records::{Codec, Error, Inflater, Magic, ProducerStamp, RawBatch, Record, Timestamp};
 
 /// An entry of a log: a record batch, a message or a wrapper.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub struct StoredBatch {
     /// Its size in the log, in bytes.
     pub len: usize,
     /// Its producer's id, epoch and first sequence, if that was idempotent.
-    pub producer: Option<Producer>,
+    pub producer: Option<ProducerStamp>,
     /// Its records.
     pub records: Vec<StoredRecord>,
 }

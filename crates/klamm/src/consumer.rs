@@ -12,8 +12,8 @@ use klamm_group::{Group, Member};
 use crate::archive::Feeding;
 use crate::event::{Polled, only_chunks};
 use crate::{
-    Archive, Assignment, Chunk, Commit, Committed, ConsumerBuilder, Control, Error, ErrorKind,
-    Event, Offset, PartitionStream, Position, Start, Stats, Stream, Subscription, TopicPartition,
+    Assignment, Chunk, Commit, Committed, ConsumerBuilder, Control, Error, ErrorKind, Event,
+    Offset, PartitionStream, Position, Start, Stats, Stream, Subscription, TopicPartition,
 };
 
 /// Reads the partitions that its group or the application assigns, fetching ahead and inside one
@@ -39,7 +39,10 @@ impl Consumer {
     }
 
     /// Starts setting up a consumer that reads an archive and talks to no broker.
-    pub fn archive_builder(archive: Archive) -> ConsumerBuilder {
+    ///
+    /// As at a broker, reading starts at the end unless a [`Start`] or the reset policy says otherwise.
+    #[cfg(feature = "archive")]
+    pub fn archive_builder(archive: crate::Archive) -> ConsumerBuilder {
         let mut builder = ConsumerBuilder::new("").archive(archive);
         builder.bootstrap = Ok(Vec::new());
         builder
@@ -65,6 +68,9 @@ impl Consumer {
     /// It is `None` once every partition has reached its [`Stop`](crate::Stop), and so also when
     /// nothing is assigned; but a subscribed consumer that has no partition waits for one. It can be
     /// called again after an error, and after `None`.
+    ///
+    /// A position that is lost and reset is only logged here. To act on that, use
+    /// [`next_event`](Self::next_event) or [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     ///
     /// A subscribed consumer must be back here within `max.poll.interval.ms`, or it leaves its group
     /// until it is. Time spent waiting here does not count.
@@ -133,10 +139,11 @@ impl Consumer {
         if let Some(group) = &self.control.group {
             let committed = group.committed().await?;
             let stored = committed.iter().map(|(name, it)| (name.clone(), it.checkpoint()));
-            assignments =
-                assignments.into_iter().map(|it| it.resume_from(stored.clone())).collect();
+            for assignment in assignments.iter_mut().filter(|it| !it.has_start()) {
+                *assignment = assignment.clone().resume_from(stored.clone());
+            }
         }
-        match self.feeding.as_ref().filter(|feeding| feeding.is_alone) {
+        match self.feeding.as_ref().filter(|feeding| feeding.is_alone()) {
             Some(feeding) => feeding.assign(&self.client, &assignments).await?,
             None => self.client.assign(assignments).await?,
         }
@@ -153,10 +160,11 @@ impl Consumer {
 
     /// The assigned partitions, by topic and index.
     pub fn assignment(&self) -> Vec<TopicPartition> {
-        self.control.partitions().into_iter().map(|status| status.partition).collect()
+        self.control.statuses().into_iter().map(|status| status.partition).collect()
     }
 
     /// The partitions that the archive has, of one topic or of all. Without an archive there are none.
+    #[cfg(feature = "archive")]
     pub async fn archived_partitions(
         &self,
         topic: Option<&str>,
@@ -209,17 +217,18 @@ impl Consumer {
     }
 
     /// Commits what is marked by now, leaves the group and takes leave of the brokers, all within
-    /// `patience`. It fails only if that commit does. It waits for no marks, so join workers first.
-    /// With `enable.auto.commit=false` it commits nothing.
+    /// `timeout`. It fails only if that commit does. It waits for no marks, so join workers first.
+    /// With `enable.auto.commit=false` it commits nothing. See [`Control::commit`] for the marks
+    /// that no commit covers.
     ///
     /// Cancel safe: cancelling it is the same as dropping the consumer.
-    pub async fn close(self, patience: Duration) -> Result<(), Error> {
+    pub async fn close(self, timeout: Duration) -> Result<(), Error> {
         let started = Instant::now();
         let committed = match self.member {
-            Some(member) => member.close(patience).await,
+            Some(member) => member.close(timeout).await,
             None => Ok(()),
         };
-        self.client.close(patience.saturating_sub(started.elapsed())).await;
+        self.client.close(timeout.saturating_sub(started.elapsed())).await;
         Ok(committed?)
     }
 

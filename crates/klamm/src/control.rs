@@ -31,7 +31,16 @@ impl Control {
         counts
     }
 
+    /// Whether a mark on this position would still count. Ask before work that should not be done
+    /// twice, if its chunk has waited in a queue. It does not allocate.
+    pub fn owns(&self, position: Position) -> bool {
+        self.fetch.owns(position)
+    }
+
     /// Commits what is marked as done, now.
+    ///
+    /// `Ok` does not mean that every mark is stored: a commit stops at the first record that is not
+    /// marked, and a lost partition has none.
     pub async fn commit(&self) -> Result<(), Error> {
         Ok(self.group()?.commit().await?)
     }
@@ -87,8 +96,8 @@ impl Control {
     }
 
     /// The status of every assigned partition, by topic and index.
-    pub fn partitions(&self) -> Vec<PartitionStatus> {
-        self.fetch.partitions()
+    pub fn statuses(&self) -> Vec<PartitionStatus> {
+        self.fetch.statuses()
     }
 
     /// The consumer's counters and memory use.

@@ -106,11 +106,13 @@ impl Event {
     pub(crate) fn of_group(event: klamm_group::Event) -> Option<Self> {
         use klamm_group::Event as Group;
         Some(match event {
-            Group::Assigned(partitions) => Self::Assigned { partitions },
-            Group::Revoking(partitions) => Self::Revoking { partitions },
-            Group::Revoked(partitions) => Self::Revoked { partitions },
-            Group::Lost(partitions) => Self::Lost { partitions },
-            Group::CommitStalled(partition, offset) => Self::CommitStalled { partition, offset },
+            Group::Assigned { partitions, .. } => Self::Assigned { partitions },
+            Group::Revoking { partitions, .. } => Self::Revoking { partitions },
+            Group::Revoked { partitions, .. } => Self::Revoked { partitions },
+            Group::Lost { partitions, .. } => Self::Lost { partitions },
+            Group::CommitStalled { partition, offset, .. } => {
+                Self::CommitStalled { partition, offset }
+            }
             _ => return None,
         })
     }

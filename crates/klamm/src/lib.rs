@@ -1,6 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod admin;
+#[cfg(feature = "archive")]
+mod archive;
+#[cfg(not(feature = "archive"))]
+#[path = "archive/disabled.rs"]
 mod archive;
 mod builder;
 mod consumer;
@@ -17,6 +21,7 @@ pub use admin::{
     Address, Admin, ApiKey, BrokerMetadata, Configs, GroupLag, Metadata, OffsetRange, PartitionLag,
     PartitionMetadata, TimedOffset, TopicMetadata, VersionRange,
 };
+#[cfg(feature = "archive")]
 pub use archive::{Archive, ArchiveMode};
 pub use builder::{ConsumerBuilder, ProducerBuilder};
 pub use consumer::Consumer;
@@ -26,10 +31,10 @@ pub use event::Event;
 pub use futures_core::Stream;
 pub use klamm_chunk::{
     BrokerId, Checkpoint, Chunk, Generation, Header, Headers, Iter, LeaderEpoch, Offset,
-    OwnedRecord, PartitionId, Position, Record, Tenure, Timestamp, TopicPartition,
+    OwnedRecord, PartitionId, Position, ProducerId, Record, Tenure, Timestamp, TopicPartition,
 };
 pub use klamm_cluster::{Backoff, Pem, Sasl, Tls, TlsVersion, Token, TokenError};
-pub use klamm_compress::Codec;
+pub use klamm_compress::{Codec, UnknownCodec};
 pub use klamm_fetch::{
     Assignment, BudgetStats, ErrorCode, IsolationLevel, PartitionStatus, PoolStats, ResetCause,
     ResetPolicy, Start, Stats, Stop, Watermarks,
@@ -37,7 +42,11 @@ pub use klamm_fetch::{
 pub use klamm_group::describe::{GroupDescription, GroupListing, MemberDescription};
 pub use klamm_group::{Assignor, Commit, Committed, GroupProtocol, Subscription};
 pub use klamm_produce::{Acks, Partitioner, ProducerRecord, ProducerStats, Receipt, Undelivered};
-pub use klamm_segment::{Layout, inspect, store};
+pub use klamm_protocol::{ApiVersion, Uuid};
+#[cfg(feature = "archive")]
+pub use klamm_segment::{
+    Error as ArchiveError, ErrorKind as ArchiveErrorKind, Layout, inspect, store,
+};
 pub use producer::{Delivery, Producer};
 pub use profile::Profile;
 pub use properties::{Properties, PropertyReference};

@@ -42,6 +42,6 @@ impl Source for Fetching {
     }
 
     fn partitions(&self) -> Vec<TopicPartition> {
-        self.control.partitions().into_iter().map(|status| status.partition).collect()
+        self.control.statuses().into_iter().map(|status| status.partition).collect()
     }
 }

@@ -50,7 +50,7 @@ impl Setup {
         let release = RELEASES[dice.below(RELEASES.len() + 4) % RELEASES.len()];
         let heavy = dice.one_in(7);
         let mut fetch = Settings::default();
-        fetch.memory_bytes = 1 << 20;
+        fetch.memory = 1 << 20;
         fetch.max_inflated_bytes = MAX_INFLATED_BYTES;
         fetch.isolation_level =
             dice.pick(&[IsolationLevel::ReadUncommitted, IsolationLevel::ReadCommitted]);

@@ -87,7 +87,7 @@ impl Setup {
         settings.auto_commit = !dice.one_in(6);
         settings.commit_interval = dice.millis(&[5000, 1000]);
         settings.revoke_timeout = dice.millis(&[5000, 30_000]);
-        settings.stall_timeout = Duration::from_secs(5);
+        settings.commit_stall_timeout = Duration::from_secs(5);
         settings
     }
 }

@@ -86,7 +86,7 @@ impl Application {
             }
             (Err(refusal), Some((_, give_up))) => {
                 if let Refusal::NoMemory = refusal {
-                    assert!(world.machine.stats().memory.in_use > 0, "no room in an empty buffer");
+                    assert!(world.machine.stats().budget.in_use > 0, "no room in an empty buffer");
                     note!(world.journal, "no memory", "");
                 }
                 return now >= give_up;

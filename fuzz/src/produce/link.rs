@@ -75,7 +75,7 @@ impl Link {
     fn connect(&mut self, broker: BrokerId, world: &mut World) {
         if world.is_unlucky() {
             note!(world.journal, "connection refused", "by broker {broker}");
-            return self.fail(ErrorKind::Network, world);
+            return self.fail(ErrorKind::Unreachable, world);
         }
         world.machine.handle_connected(self.id, &Outbox::new("", world.versions.clone())).unwrap();
         self.stage = Stage::Connected(world.wires.len());
@@ -90,10 +90,10 @@ impl Link {
                 self.timeouts.pop_front();
                 world.machine.handle_reply(self.id, &reply[4..], now).unwrap();
             }
-            Some((_, None)) => self.fail(ErrorKind::Network, world),
+            Some((_, None)) => self.fail(ErrorKind::Unreachable, world),
             None if self.timeouts.front().is_some_and(|at| *at <= now) => {
                 note!(world.journal, "request timed out", "on wire {wire}");
-                self.fail(ErrorKind::Timeout, world);
+                self.fail(ErrorKind::TimedOut, world);
             }
             None => return false,
         }

@@ -50,7 +50,7 @@ impl Oracle {
         }
         let stats = machine.stats();
         assert_eq!(stats.pending(), self.pending.len() as u64, "an outcome woke nobody");
-        assert!(stats.memory.peak <= stats.memory.limit, "{:?}", stats.memory);
+        assert!(stats.budget.peak <= stats.budget.limit, "{:?}", stats.budget);
         if let Some(&id) = self.pending.first() {
             assert!(journal.now < self.records[id].deadline, "record {id} has no outcome in time");
         }
@@ -76,7 +76,7 @@ fn kind_of(outcome: &Result<Receipt, Error>) -> &'static str {
     match outcome {
         Ok(receipt) if receipt.offset().is_some() => "delivered",
         Ok(_) => "delivered without offset",
-        Err(error) if error.kind() == ErrorKind::Timeout => "expired",
+        Err(error) if error.kind() == ErrorKind::TimedOut => "expired",
         Err(error) if error.kind() == ErrorKind::TooLarge => "too large",
         Err(error) if error.may_be_written() => "failed in doubt",
         Err(_) => "failed",

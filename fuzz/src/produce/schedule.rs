@@ -94,7 +94,7 @@ fn recover(world: &mut World, tasks: &mut Tasks) {
         let taken = u64::from(world.oracle.next_id() - first);
         assert_eq!(world.machine.stats().delivered - delivered, taken, "a partition is dead");
     }
-    assert_eq!(world.machine.stats().memory.in_use, 0, "memory is not given back");
+    assert_eq!(world.machine.stats().budget.in_use, 0, "memory is not given back");
 }
 
 fn close(world: &mut World, tasks: &mut Tasks) {
@@ -104,7 +104,7 @@ fn close(world: &mut World, tasks: &mut Tasks) {
     world.fault_odds = None;
     tasks.run_for(world, RECOVERY);
     let stats = world.machine.stats();
-    assert_eq!((stats.pending(), stats.memory.in_use, stats.memory.idle), (0, 0, 0));
+    assert_eq!((stats.pending(), stats.budget.in_use, stats.budget.idle), (0, 0, 0));
 
     // No election here is unclean.
     let flush = world.machine.start_flush();

@@ -29,9 +29,9 @@ impl Setup {
         if dice.one_in(6) {
             settings.acks = dice.pick(&[Acks::Leader, Acks::None]);
         }
-        settings.codec = dice.pick(&[Codec::None, Codec::None, Codec::Lz4]);
+        settings.compression = dice.pick(&[Codec::None, Codec::None, Codec::Lz4]);
         settings.batch_bytes = dice.pick(&[300, 1, 1000, 16 << 10]);
-        settings.memory_bytes = dice.pick(&[1 << 20, 16 << 10, 64 << 10]);
+        settings.memory = dice.pick(&[1 << 20, 16 << 10, 64 << 10]);
         settings.max_request_bytes = dice.pick(&[1 << 20, 6000]);
         settings.linger = dice.millis(&[0, 5, 100]);
         settings.delivery_timeout = dice.millis(&[600_000, 150, 1000, 3000, 10_000]);

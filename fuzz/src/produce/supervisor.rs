@@ -83,6 +83,6 @@ fn describe(topics: Vec<String>, world: &mut World) -> Metadata {
 }
 
 fn send_back<T>(answer: T, world: &mut World) -> Errand<T> {
-    let lost = || Error::new(ErrorKind::Network, "simulated");
+    let lost = || Error::new(ErrorKind::Unreachable, "simulated");
     Some((world.arrival(), if world.is_unlucky() { Err(lost()) } else { Ok(answer) }))
 }

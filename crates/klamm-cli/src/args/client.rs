@@ -9,8 +9,8 @@ use klamm::{ConsumerBuilder, Properties};
 use crate::exit::Usage;
 use crate::output::printable;
 
-/// A builder wants brokers, but a dump contacts none and leaves these out.
-const NO_BROKERS: (&str, &str) = ("bootstrap.servers", "none.invalid:9092");
+/// A builder wants brokers even where none is to be contacted. These never are.
+pub(crate) const NO_BROKERS: (&str, &str) = ("bootstrap.servers", "none.invalid:9092");
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Client")]

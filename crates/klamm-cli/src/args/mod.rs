@@ -10,7 +10,7 @@ mod source;
 mod wanted;
 
 pub(crate) use archive::ArchiveArgs;
-pub(crate) use client::{ClientArgs, dump};
+pub(crate) use client::{ClientArgs, NO_BROKERS, dump};
 pub(crate) use format::FormatArgs;
 pub(crate) use location::Location;
 pub(crate) use offset::parse_time;

@@ -88,6 +88,10 @@ impl SourceArgs {
         self.offsets.iter().rfind(|it| !matches!(it, Bound::Stop(_))) == Some(&Bound::Stored)
     }
 
+    pub(crate) fn group(&self) -> Option<&str> {
+        self.group.as_deref()
+    }
+
     /// The most records to read.
     pub(crate) fn limit(&self) -> u64 {
         self.count.filter(|&count| count > 0).unwrap_or(u64::MAX)

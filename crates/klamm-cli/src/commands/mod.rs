@@ -16,6 +16,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::args::ClientArgs;
+use crate::output;
+
 /// How long to wait for the brokers to drop our fetch sessions. A goodbye cannot overtake a waiting
 /// fetch, and an exit must not wait for one; a broker evicts an abandoned session by itself.
 pub(crate) const CLOSE_PATIENCE: Duration = Duration::from_millis(50);
@@ -54,6 +57,9 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) async fn run(self) -> Result<()> {
+        if let Some(listing) = self.client().and_then(ClientArgs::listing) {
+            return Ok(output::print(listing)?);
+        }
         match self {
             Self::Consume(args) => consume::run(args).await,
             Self::Produce(args) => produce::run(args).await,
@@ -68,5 +74,22 @@ impl Command {
             Self::Demo(args) => demo::run(args).await,
             Self::DemoBroker(args) => demo::serve(args),
         }
+    }
+
+    fn client(&self) -> Option<&ClientArgs> {
+        Some(match self {
+            Self::Consume(args) => &args.client,
+            Self::Produce(args) => &args.client,
+            Self::Metadata(args) => &args.client,
+            Self::Offsets(args) => &args.client,
+            Self::Lag(args) => &args.client,
+            Self::Perf(command) => command.client()?,
+            Self::Doctor(args) => &args.client,
+            Self::Inspect(_)
+            | Self::Mock(_)
+            | Self::Completions(_)
+            | Self::Demo(_)
+            | Self::DemoBroker(_) => return None,
+        })
     }
 }

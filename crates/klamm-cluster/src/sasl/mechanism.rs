@@ -67,6 +67,6 @@ fn check_login(login: &Login) -> Result<(), &'static str> {
 }
 
 fn no_token(error: TokenError) -> Error {
-    let kind = if error.retriable { ErrorKind::Network } else { ErrorKind::Authentication };
+    let kind = if error.retriable { ErrorKind::Unreachable } else { ErrorKind::Authentication };
     Error::new(kind, format_args!("the token provider failed: {error}"))
 }

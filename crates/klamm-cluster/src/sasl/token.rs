@@ -40,6 +40,7 @@ impl Token {
     }
 
     /// Fails if the token or an extension cannot be sent. The error quotes neither.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         OAuthBearer::start(self).map(drop).map_err(|why| Error::new(ErrorKind::Settings, why))
     }
@@ -74,7 +75,7 @@ impl TokenError {
     }
 
     /// A failure that may pass, such as an identity server that is down. It is retried as a
-    /// [`Network`](crate::ErrorKind::Network) fault is.
+    /// [`Network`](crate::ErrorKind::Unreachable) fault is.
     pub fn retriable(cause: impl Display) -> Self {
         Self { message: cause.to_string(), retriable: true }
     }

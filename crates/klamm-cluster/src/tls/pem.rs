@@ -13,7 +13,8 @@ use rustls::pki_types::CertificateDer;
 
 use super::Pem;
 use super::settings::Source;
-use crate::{Error, ErrorKind, looks_secret};
+use crate::secret::looks_secret;
+use crate::{Error, ErrorKind};
 
 const BEGIN: &str = "-----BEGIN ";
 /// A system's whole bundle is about 200 KiB. The limit is for a path such as `/dev/zero`.

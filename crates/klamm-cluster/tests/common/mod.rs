@@ -28,6 +28,6 @@ pub(crate) fn assert_fails<T>(result: Result<T, Error>, kind: ErrorKind, words: 
     println!("{:?}: {error}", error.kind());
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "\"{words}\" is not in: {error}");
-    assert_eq!(error.is_retriable(), matches!(kind, ErrorKind::Network | ErrorKind::Timeout));
+    assert_eq!(error.is_retriable(), matches!(kind, ErrorKind::Unreachable | ErrorKind::TimedOut));
     error
 }

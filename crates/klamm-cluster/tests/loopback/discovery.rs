@@ -18,7 +18,7 @@ async fn first_contact_fails_as_soon_as_every_broker_has() {
     brokers.stop_broker(2);
     let started = Instant::now();
     let refused = Cluster::connect(Settings::new(bootstrap.clone())).await;
-    let error = assert_fails(refused, ErrorKind::Network, "cannot connect").to_string();
+    let error = assert_fails(refused, ErrorKind::Unreachable, "cannot connect").to_string();
     assert!(bootstrap.iter().all(|address| error.contains(&address.to_string())), "{error}");
     assert_eq!(started.elapsed(), Duration::ZERO);
     assert_fails(Cluster::connect(Settings::new([])).await, ErrorKind::Settings, "no bootstrap");
@@ -73,7 +73,7 @@ async fn the_bootstrap_brokers_are_asked_again_when_no_known_one_answers() {
     brokers.stop_broker(1);
     assert_eq!(cluster.metadata(["orders"]).await.unwrap().brokers.len(), 1);
     brokers.stop_broker(2);
-    assert_fails(cluster.metadata(["orders"]).await, ErrorKind::Network, "cannot connect");
+    assert_fails(cluster.metadata(["orders"]).await, ErrorKind::Unreachable, "cannot connect");
     brokers.restart_broker(1).unwrap();
     let metadata = cluster.metadata(["orders"]).await.unwrap();
     assert_eq!(metadata.brokers[0].address, address(brokers.address(1)));

@@ -1,6 +1,6 @@
 //! The wrong `security.protocol`, and how it differs from a broker that restarts.
 
-use klamm_cluster::ErrorKind::{self, Authentication, Network};
+use klamm_cluster::ErrorKind::{self, Authentication, Unreachable};
 use klamm_protocol::ApiKey;
 
 use crate::common::{assert_fails, connect};
@@ -41,11 +41,11 @@ async fn tls_without_the_feature_is_an_error_that_names_it() {
 #[tokio::test]
 async fn a_hang_up_is_blamed_on_the_settings_only_until_they_have_worked() {
     for (sasl, hang_up, at_first) in [
-        (None, HangUp::AtOnce, Network),
+        (None, HangUp::AtOnce, Unreachable),
         (None, HangUp::At(ApiKey::METADATA), Authentication),
         (Some(plain()), HangUp::At(ApiKey::SASL_HANDSHAKE), Authentication),
         (Some(plain()), HangUp::At(ApiKey::SASL_AUTHENTICATE), Authentication),
-        (Some(plain()), HangUp::At(ApiKey::METADATA), Network),
+        (Some(plain()), HangUp::At(ApiKey::METADATA), Unreachable),
     ] {
         let listener = sasl.as_ref().map(|_| SaslListener::default());
         let broker = Broker::start(Script { sasl: listener, ..Script::default() });
@@ -53,7 +53,7 @@ async fn a_hang_up_is_blamed_on_the_settings_only_until_they_have_worked() {
         cluster.disconnect().await;
         broker.script().hang_up = Some(hang_up);
         assert_fails(connect(broker.socket, None, sasl).await, at_first, "closed the connection");
-        assert_fails(cluster.metadata(["orders"]).await, Network, "closed the connection");
+        assert_fails(cluster.metadata(["orders"]).await, Unreachable, "closed the connection");
     }
 }
 
@@ -69,7 +69,7 @@ async fn the_same_holds_under_tls() {
     for hang_up in alerts.map(HangUp::Saying).into_iter().chain([HangUp::AtOnce]) {
         broker.script().hang_up = Some(hang_up);
         assert_fails(connect(broker.socket, ca.trusted(), None).await, ErrorKind::Tls, "closed");
-        assert_fails(broker.open(&cluster).await, Network, "closed the connection");
+        assert_fails(broker.open(&cluster).await, Unreachable, "closed the connection");
     }
 }
 
@@ -78,15 +78,15 @@ async fn a_bare_close_at_first_contact_may_be_a_broker_that_is_starting() {
     let hang_up = Some(HangUp::At(ApiKey::API_VERSIONS));
     let socket = Broker::start(Script { hang_up, ..Script::default() }).socket;
     let words = "still be starting, or the listener may expect TLS; try security.protocol=SSL";
-    assert_fails(connect(socket, None, None).await, Network, words);
-    assert_fails(connect(socket, None, plain()).await, Network, "=SASL_SSL");
+    assert_fails(connect(socket, None, None).await, Unreachable, words);
+    assert_fails(connect(socket, None, plain()).await, Unreachable, "=SASL_SSL");
 
     #[cfg(feature = "tls")]
     {
         let ca = crate::support::Authority::new("ca");
         let broker = ca.broker();
         broker.script().hang_up = hang_up;
-        assert_fails(connect(broker.socket, ca.trusted(), None).await, Network, "be starting");
+        assert_fails(connect(broker.socket, ca.trusted(), None).await, Unreachable, "be starting");
     }
 }
 
@@ -112,8 +112,8 @@ async fn a_strange_answer_is_fatal_only_until_the_cluster_has_answered() {
         for answer in answers {
             broker.script().hang_up = Some(HangUp::Saying(answer));
             assert!(!connect(broker.socket, tls.clone(), None).await.unwrap_err().is_retriable());
-            assert_fails(broker.open(&cluster).await, Network, "");
-            assert_fails(cluster.metadata(["orders"]).await, Network, "");
+            assert_fails(broker.open(&cluster).await, Unreachable, "");
+            assert_fails(cluster.metadata(["orders"]).await, Unreachable, "");
         }
         broker.script().hang_up = None;
         cluster.metadata(["orders"]).await.unwrap();

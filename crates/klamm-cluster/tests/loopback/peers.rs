@@ -15,10 +15,10 @@ async fn a_size_of_2_gib_is_refused_before_any_of_the_reply_arrives() {
     let brokers = Brokers::start().unwrap();
     brokers.on_next(ApiKey::METADATA).raw_reply(i32::MAX.to_be_bytes());
     let refused = connect(brokers.address(1), None, None).await;
-    assert_fails(refused, ErrorKind::FrameTooLarge, "134217728; raise receive.message.max.bytes");
+    assert_fails(refused, ErrorKind::TooLarge, "134217728; raise receive.message.max.bytes");
 
     let cluster = connect(brokers.address(1), None, None).await.unwrap();
-    for (size, kind) in [(i32::MIN, ErrorKind::FrameTooLarge), (3, ErrorKind::Protocol)] {
+    for (size, kind) in [(i32::MIN, ErrorKind::TooLarge), (3, ErrorKind::Protocol)] {
         brokers.on_next(ApiKey::FETCH).raw_reply(size.to_be_bytes());
         let mut connection = cluster.open(&address(brokers.address(1))).await.unwrap();
         ask(&mut connection, 100).await.unwrap();
@@ -32,7 +32,7 @@ async fn a_wrong_correlation_id_costs_the_connection() {
         let brokers = Brokers::start().unwrap();
         brokers.on_next(api).edit_reply(|reply| reply[7] ^= 0x40);
         let refused = connect(brokers.address(1), None, None).await;
-        assert_fails(refused, ErrorKind::Network, "a request that was not sent");
+        assert_fails(refused, ErrorKind::Unreachable, "a request that was not sent");
     }
 }
 
@@ -55,7 +55,7 @@ async fn an_error_page_in_the_place_of_a_reply_is_a_network_fault() {
     let mut connection = cluster.open(&address(brokers.address(1))).await.unwrap();
     brokers.on_next(ApiKey::FETCH).raw_reply(*b"HTTP/1.1 503 Service Unavailable\r\n\r\n");
     ask(&mut connection, 100).await.unwrap();
-    assert_fails(connection.reply_len(Duration::ZERO).await, ErrorKind::Network, "HTTP");
+    assert_fails(connection.reply_len(Duration::ZERO).await, ErrorKind::Unreachable, "HTTP");
 }
 
 #[tokio::test(start_paused = true)]
@@ -67,7 +67,7 @@ async fn a_silent_peer_runs_into_the_earlier_of_two_timeouts() {
     {
         let (mut settings, started) = (settings(socket, None, None), Instant::now());
         settings.first_contact_timeout = Duration::from_secs(first_contact);
-        let error = assert_fails(Cluster::connect(settings).await, ErrorKind::Timeout, words);
+        let error = assert_fails(Cluster::connect(settings).await, ErrorKind::TimedOut, words);
         assert!(error.to_string().contains(&socket.to_string()));
         assert_eq!(started.elapsed().as_secs(), waited);
     }
@@ -82,6 +82,6 @@ async fn a_reply_has_the_request_timeout_on_top_of_its_wait() {
     ask(&mut connection, 100).await.unwrap();
     drop(clock);
     let started = Instant::now();
-    assert_fails(connection.reply_len(Duration::from_secs(7)).await, ErrorKind::Timeout, "37s");
+    assert_fails(connection.reply_len(Duration::from_secs(7)).await, ErrorKind::TimedOut, "37s");
     assert_eq!(started.elapsed().as_secs(), 37);
 }

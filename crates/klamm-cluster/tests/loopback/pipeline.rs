@@ -3,7 +3,8 @@
 use std::future::poll_fn;
 use std::task::Poll;
 
-use klamm_cluster::{Error, ErrorKind, Pipeline, Progress};
+use klamm_cluster::internal::{Pipeline, Progress};
+use klamm_cluster::{Error, ErrorKind};
 use klamm_protocol::ApiKey;
 use klamm_protocol::fetch::FetchRequest;
 use klamm_testkit::Cluster as Brokers;
@@ -90,7 +91,7 @@ async fn neither_idling_counts_as_silence_nor_writing_as_an_answer() {
         clock.advance(10_001).await;
     }
     assert!(!is_waiting(&mut pipeline).await);
-    assert_fails(progress(&mut pipeline).await, ErrorKind::Timeout, "no answer within 30s");
+    assert_fails(progress(&mut pipeline).await, ErrorKind::TimedOut, "no answer within 30s");
 }
 
 #[tokio::test]
@@ -98,7 +99,7 @@ async fn a_hang_up_is_noticed_while_idle() {
     let brokers = Brokers::start().unwrap();
     let mut pipeline = to_testkit(&brokers).await;
     brokers.drop_connections(1);
-    assert_fails(progress(&mut pipeline).await, ErrorKind::Network, "closed the connection");
+    assert_fails(progress(&mut pipeline).await, ErrorKind::Unreachable, "closed the connection");
 }
 
 #[tokio::test]
@@ -106,7 +107,7 @@ async fn a_reply_that_is_out_of_step_or_too_large_costs_the_connection() {
     let brokers = Brokers::start().unwrap();
     brokers.on_next(ApiKey::FETCH).edit_reply(|reply| reply[7] ^= 0x40);
     brokers.on_next(ApiKey::FETCH).raw_reply(i32::MAX.to_be_bytes());
-    for (kind, words) in [(ErrorKind::Network, "not sent"), (ErrorKind::FrameTooLarge, "limit")] {
+    for (kind, words) in [(ErrorKind::Unreachable, "not sent"), (ErrorKind::TooLarge, "limit")] {
         let mut pipeline = to_testkit(&brokers).await;
         push(&mut pipeline, 100);
         assert_fails(replies(&mut pipeline).await, kind, words);

@@ -91,7 +91,7 @@ async fn a_failed_renewal_is_fatal_only_if_the_credentials_were_refused() {
     let refusing = SaslListener { refuses_all: true, ..SaslListener::default() };
     for (sasl, kind, words) in [
         (Some(refusing), ErrorKind::Authentication, "bad password"),
-        (None, ErrorKind::Network, "would not renew"),
+        (None, ErrorKind::Unreachable, "would not renew"),
     ] {
         let broker = broker(10_000);
         let mut connection = broker.connection(None, Some(plain())).await;

@@ -3,7 +3,7 @@
 use std::future::pending;
 use std::sync::Arc;
 
-use klamm_cluster::ErrorKind::{Authentication, Network, Settings, Timeout};
+use klamm_cluster::ErrorKind::{Authentication, Settings, TimedOut, Unreachable};
 use klamm_cluster::{Cluster, Sasl, Token, TokenError};
 use klamm_protocol::ApiKey;
 use tokio::sync::Notify;
@@ -48,7 +48,7 @@ async fn a_refusal_has_its_cause_and_is_not_tried_again() {
 
 #[tokio::test]
 async fn after_first_contact_only_an_explicit_refusal_is_fatal() {
-    for (handshake, later) in [(0, Network), (1, Authentication)] {
+    for (handshake, later) in [(0, Unreachable), (1, Authentication)] {
         let listener = SaslListener { handshake, ..SaslListener::default() };
         let broker = Broker::with_sasl(listener);
         let cluster = connect(broker.socket, None, plain()).await.unwrap();
@@ -76,7 +76,7 @@ async fn impossible_credentials_fail_before_any_request() {
 async fn a_provider_says_whether_its_failure_passes() {
     let broker = Broker::with_sasl(SaslListener::default());
     for (error, kind) in
-        [(TokenError::fatal("oops"), Authentication), (TokenError::retriable("oops"), Network)]
+        [(TokenError::fatal("oops"), Authentication), (TokenError::retriable("oops"), Unreachable)]
     {
         let sasl = Sasl::oauth_bearer(move || std::future::ready(Err(error.clone())));
         assert_fails(connect(broker.socket, None, sasl).await, kind, "token provider failed: oops");
@@ -98,6 +98,6 @@ async fn a_provider_that_hangs_is_named() {
         let connecting = tokio::spawn(Cluster::connect(settings));
         asked.notified().await;
         clock.advance(connect_timeout * 1000 + 10).await;
-        assert_fails(connecting.await.unwrap(), Timeout, "token provider");
+        assert_fails(connecting.await.unwrap(), TimedOut, "token provider");
     }
 }

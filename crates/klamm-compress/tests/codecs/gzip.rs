@@ -82,7 +82,7 @@ fn every_level_writes_one_member_that_flate2_reads() {
     for content in [text(70_000), noise(70_000), Vec::new()] {
         for level in [0, 1, 6, 9, u32::MAX] {
             let (mut packed, mut out) = (Vec::new(), Vec::new());
-            let mut compressor = Compressor::new().with_gzip_level(level);
+            let mut compressor = Compressor::new().gzip_level(level);
             compressor.compress(Gzip, Standard, &content, &mut packed).unwrap();
             flate2::read::GzDecoder::new(&packed[..]).read_to_end(&mut out).unwrap();
             assert!(out == content, "level {level}");
@@ -93,10 +93,7 @@ fn every_level_writes_one_member_that_flate2_reads() {
 #[test]
 fn a_lower_level_packs_less_tightly() {
     let mut fast = Vec::new();
-    Compressor::new()
-        .with_gzip_level(1)
-        .compress(Gzip, Standard, &text(70_000), &mut fast)
-        .unwrap();
+    Compressor::new().gzip_level(1).compress(Gzip, Standard, &text(70_000), &mut fast).unwrap();
     assert!(fast.len() > pack(Gzip, Standard, &text(70_000)).len());
 }
 

@@ -79,7 +79,7 @@ fn every_level_writes_one_frame_that_a_stream_reader_takes() {
     let content = [text(20_000), noise(2000)].concat();
     let lens = [i32::MIN, -5, 3, i32::MAX].map(|level| {
         let mut packed = Vec::new();
-        let mut compressor = Compressor::new().with_zstd_level(level);
+        let mut compressor = Compressor::new().zstd_level(level);
         compressor.compress(Zstd, Standard, &content, &mut packed).unwrap();
         assert_eq!(zstd::zstd_safe::find_frame_compressed_size(&packed), Ok(packed.len()));
         assert!(zstd::decode_all(&packed[..]).unwrap() == content, "level {level}");

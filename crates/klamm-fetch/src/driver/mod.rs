@@ -1,7 +1,7 @@
 //! The tasks that carry bytes and time to the state machine.
 
+mod aborted;
 mod link;
-mod outcomes;
 mod supervisor;
 
 use std::future::poll_fn;
@@ -10,8 +10,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker, ready};
 use std::time::Instant;
 
+pub(crate) use aborted::aborted_across;
 use klamm_chunk::Decoder;
-pub(crate) use outcomes::aborted_across;
+pub(crate) use klamm_cluster::internal::now;
 pub(crate) use supervisor::supervise;
 
 use crate::machine::{Fetcher, Next, Reader, Step};
@@ -109,9 +110,4 @@ impl Shared {
         })
         .await
     }
-}
-
-/// By tokio's clock, which tests can stop.
-pub(crate) fn now() -> Instant {
-    tokio::time::Instant::now().into_std()
 }

@@ -4,9 +4,11 @@ use std::fmt::Arguments;
 use std::time::{Duration, Instant, SystemTime};
 
 use klamm_chunk::Decoder;
-use klamm_cluster::{Backoff, RetryLog};
+use klamm_cluster::Backoff;
+use klamm_cluster::internal::RetryLog;
+use klamm_cluster::internal::later;
 
-use super::{Sleeper, after};
+use super::Sleeper;
 use crate::feed::Preference;
 use crate::{ResetPolicy, Settings, Start};
 
@@ -89,7 +91,7 @@ impl Context {
     ) -> Instant {
         let delay = backoff.delay(*failures, self.random.u32(..));
         *failures = failures.saturating_add(1);
-        after(now, delay)
+        later(now, delay)
     }
 
     pub(super) fn reroute(&mut self) {

@@ -9,8 +9,9 @@ use klamm_protocol::fetch::{FetchPartition, FetchRequest, FetchTopic, ForgottenT
 use klamm_protocol::{ApiVersion, Array, VersionRange};
 
 use super::link::{Kind, Link, LinkId};
+use super::member::Member;
 use super::partition::{Phase, Want};
-use super::session::{Member, Terms};
+use super::session::Terms;
 use super::topics::{Key, TopicKey};
 use super::{Fetcher, Step, saturate};
 
@@ -159,8 +160,8 @@ impl Fetcher {
             Some(solo) => link.asked.retain(|member| member.key == solo),
             None => link.asked.retain(|member| !is_solo(&member.key)),
         }
-        // A fetch for the streams alone must not use up the turns of the others.
-        if link.admits_all() && link.rota.thin(&link.keys, &mut link.asked, &link.session) {
+        link.is_shared = link.admits_all() && link.last_solo.is_none();
+        if link.is_shared && link.rota.thin(&link.keys, &mut link.asked) {
             wait = Duration::ZERO;
         }
         wait

@@ -14,6 +14,11 @@ impl Fetcher {
         key.is_some_and(|key| self.mark(key, |progress| _ = progress.mark(position)))
     }
 
+    /// Whether the position is from a present assignment.
+    pub fn owns(&self, position: Position) -> bool {
+        self.tenures.contains_key(&position.tenure())
+    }
+
     /// Marks all that came before `next` in `generation` or earlier.
     pub fn mark_before(&mut self, name: &TopicPartition, next: Checkpoint, generation: Generation) {
         if let Some(key) = self.topics.key(name) {

@@ -4,18 +4,24 @@
 //! |---|---|
 //! | The application, to steer | `steer` |
 //! | The application, to read | `deliver`, and `marks` when it is done |
-//! | One task for each broker | `link`, which hands on to `fetch`, `reply` and `offsets` |
+//! | One task for each broker | `exchange`, which hands on to `fetch`, `offsets`, and `reply` with `intake` |
 //! | One task for each feed | `supply`, and `origin` for the hand-over |
 //! | The metadata task | `refresh` |
-//! | The supervisor | `link` for the set of brokers, `upkeep` once a second |
+//! | The supervisor | `exchange` for the set of brokers, `upkeep` once a second |
+//!
+//! A broker's state is in `link`, with `session`, `rota` for turns and `pace` for sizes. A partition's
+//! is in `partition`, with `route`, `trail` for its epochs and `reposition` for seeks and resets.
 
 mod context;
 mod deliver;
+mod exchange;
 mod fetch;
 mod inbox;
+mod intake;
 mod link;
 mod lookup;
 mod marks;
+mod member;
 mod offsets;
 mod origin;
 mod pace;
@@ -35,11 +41,12 @@ mod upkeep;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::task::Waker;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 pub use deliver::{Next, Reader, Work};
 use klamm_chunk::{BrokerId, Decoder, Memory, Tenure};
-use klamm_cluster::{Address, RetryLog};
+use klamm_cluster::Address;
+use klamm_cluster::internal::RetryLog;
 pub use link::LinkId;
 pub use refresh::MetadataQuery;
 pub use supply::FeedId;
@@ -94,7 +101,7 @@ impl Fetcher {
         (now, wall): (Instant, SystemTime),
         seed: u64,
     ) -> Self {
-        let decoder = Decoder::new(Memory::new(settings.memory_bytes))
+        let decoder = Decoder::new(Memory::new(settings.memory))
             .check_crcs(settings.check_crcs)
             .max_inflated_bytes(settings.max_inflated_bytes);
         Self {
@@ -152,11 +159,6 @@ impl Sleeper {
     fn is_waiting(&self) -> bool {
         self.0.is_some()
     }
-}
-
-/// `now + delay`, for a delay that a setting or a broker gave and that may be absurd.
-fn after(now: Instant, delay: Duration) -> Instant {
-    now + delay.min(Duration::from_secs(365 * 86_400))
 }
 
 /// A size or a time for an `INT32` field.

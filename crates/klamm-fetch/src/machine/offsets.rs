@@ -12,9 +12,9 @@ use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, VersionRange, decode_re
 
 use super::context::Context;
 use super::link::{Kind, LEFT_OUT, LinkId};
+use super::member::Member;
 use super::partition::{Partition, Phase, Want};
 use super::route::REPORTS_TO_GO_BACK;
-use super::session::Member;
 use super::trail::Trail;
 use super::{Fetcher, saturate};
 use crate::ResetCause;

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use klamm_chunk::{Offset, RecordSet};
+use klamm_cluster::internal::later;
 use klamm_protocol::list_offsets::{EARLIEST_TIMESTAMP, LATEST_TIMESTAMP};
 
 use super::context::Context;
@@ -11,8 +12,8 @@ use super::lookup::{Lookup, Place};
 use super::partition::{Partition, Phase, Ticket};
 use super::topics::Key;
 use super::trail::Trail;
-use super::{FeedId, Sleeper, after};
-use crate::feed::{Landmark, Next, Preference};
+use super::{FeedId, Sleeper};
+use crate::feed::{Landmark, Preference, WhenDry};
 use crate::{Error, ResetCause, Stop, Watermarks};
 
 #[derive(Debug)]
@@ -26,7 +27,7 @@ pub(super) struct FeedState {
     /// The ticket of the demand that is being served.
     pub(super) serving: Option<Ticket>,
     /// What to do once the queue is delivered.
-    pub(super) dry: Option<(Offset, Next)>,
+    pub(super) dry: Option<(Offset, WhenDry)>,
     /// Where the broker's log parts from what the feed gave. From there on the broker goes first.
     pub(super) parts_at: Option<Offset>,
     pub(super) is_resting: bool,
@@ -192,21 +193,21 @@ impl Partition {
             self.fetched = at;
         }
         match next {
-            Next::Wait(pause) => {
+            WhenDry::Wait(pause) => {
                 let high = self.fetched;
                 self.watermarks = Some(Watermarks { log_start: None, high, last_stable: None });
-                (self.probed, self.not_before) = (true, Some(after(now, pause)));
+                (self.probed, self.not_before) = (true, Some(later(now, pause)));
                 if matches!(self.stop, Stop::End | Stop::CaughtUp | Stop::Timestamp(_)) {
                     self.until = Place::At(high);
                 }
             }
-            Next::Retry(pause) => {
+            WhenDry::Retry(pause) => {
                 self.pass_to_broker(None, context);
-                self.not_before = Some(after(now, pause));
+                self.not_before = Some(later(now, pause));
             }
-            Next::Broker(until) => self.pass_to_broker(until, context),
-            Next::Reset => self.lose_position(ResetCause::OutOfRange, None, now, context),
-            Next::Fail(kind, cause, skip_to) => {
+            WhenDry::Broker(until) => self.pass_to_broker(until, context),
+            WhenDry::Reset => self.lose_position(ResetCause::OutOfRange, None, now, context),
+            WhenDry::Fail(kind, cause, skip_to) => {
                 let error = Error::in_partition(kind, &self.name, self.position(), cause);
                 self.notice = Some(Err(error.with_skip_to(skip_to)));
                 self.repeat_later(now);

@@ -70,6 +70,8 @@ pub(super) struct Partition {
     pub(super) solo: bool,
     /// The replies in a row that had records for others and none for it, though it is behind.
     pub(super) passed_over: usize,
+    /// Since when it has been behind and got nothing, and in how many replies that had room.
+    pub(super) drought: Option<(Instant, u32)>,
     pub(super) held_since: Option<Instant>,
     pub(super) failures: u32,
     pub(super) not_before: Option<Instant>,
@@ -139,6 +141,7 @@ impl Partition {
             drain_first: false,
             solo: false,
             passed_over: 0,
+            drought: None,
             held_since: None,
             failures: 0,
             not_before: None,
@@ -218,7 +221,7 @@ impl Partition {
         self.ticket = Ticket(context.serial());
         self.queue.clear();
         self.feed.iter_mut().for_each(|feed| feed.rewind());
-        self.fetched = self.delivered;
+        (self.fetched, self.drought) = (self.delivered, None);
         (self.checked_out, self.drain_first, self.probed) = (false, false, false);
         if self.stop == Stop::CaughtUp && self.phase != Phase::Finished {
             self.until = Place::of_stop(self.stop);

@@ -4,12 +4,14 @@ use std::task::Waker;
 use std::time::Instant;
 
 use klamm_chunk::{PartitionId, TopicPartition};
-use klamm_cluster::{Metadata, RetryLog, Topic};
+use klamm_cluster::internal::RetryLog;
+use klamm_cluster::internal::later;
+use klamm_cluster::{Metadata, TopicMetadata};
 
 use super::inbox::Entry;
 use super::partition::Phase;
 use super::topics::{Identity, TopicKey};
-use super::{Fetcher, Step, after};
+use super::{Fetcher, Step};
 use crate::{ErrorKind, Start, Stop};
 
 /// After this many answers in a row that changed nothing, another broker is asked.
@@ -51,13 +53,13 @@ impl Fetcher {
             return Step::Closed;
         }
         let (refresh, context) = (&mut self.refresh, &mut self.context);
-        let expiry = after(refresh.answered_at, context.metadata_max_age);
+        let expiry = later(refresh.answered_at, context.metadata_max_age);
         let due = refresh.not_before.max(if context.metadata_wanted { now } else { expiry });
         if self.failure.is_some() || now < due {
             context.refresher.register(waker);
             return Step::Wait(self.failure.is_none().then_some(due));
         }
-        let calm_since = after(refresh.not_before, context.retry_backoff.max);
+        let calm_since = later(refresh.not_before, context.retry_backoff.max);
         if !std::mem::take(&mut context.metadata_wanted) || now > calm_since {
             refresh.fruitless = 0;
         }
@@ -130,7 +132,7 @@ impl Fetcher {
     }
 
     /// Starts the partitions that a wholly assigned topic has gained.
-    fn follow(&mut self, key: TopicKey, topic: &Topic) {
+    fn follow(&mut self, key: TopicKey, topic: &TopicMetadata) {
         let Some(from) = self.topics[key].follow_from else { return };
         for id in topic.partitions.iter().map(|partition| partition.id).filter(|id| *id >= from) {
             self.topics.follow(key, Some(PartitionId(id.0.saturating_add(1))));
@@ -143,7 +145,7 @@ impl Fetcher {
         }
     }
 
-    fn apply_topic(&mut self, key: TopicKey, topic: &Topic, now: Instant) -> bool {
+    fn apply_topic(&mut self, key: TopicKey, topic: &TopicMetadata, now: Instant) -> bool {
         let (mut news, context) = (false, &mut self.context);
         for (key, partition) in self.partitions.range_mut(key.all()) {
             let report = topic.partition(key.partition);

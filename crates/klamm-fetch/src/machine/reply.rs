@@ -1,35 +1,18 @@
-//! Reading a Fetch reply: queueing its records and acting on its errors.
-//!
-//! Only batch headers are read here, to learn where the next fetch starts. Checking and inflating
-//! are the reader's work.
+//! Reading a Fetch reply: the session, each partition's part of it, and what the link learns.
 
 use std::time::Instant;
 
-use klamm_chunk::{Offset, RecordSet};
 use klamm_cluster::Address;
+use klamm_cluster::internal::later;
 use klamm_pool::Lease;
 use klamm_protocol::fetch::{FetchRequest, FetchResponse, PartitionData};
 use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Request, decode_response};
-use klamm_records::Batches;
 
-use super::context::Context;
-use super::inbox::{Entry, FrameId};
+use super::Fetcher;
+use super::inbox::Entry;
+use super::intake::Arrival;
 use super::link::{LEFT_OUT, LinkId};
-use super::lookup::Place;
-use super::partition::Partition;
 use super::topics::{Key, Topics};
-use super::{Fetcher, after};
-use crate::{ErrorKind, IsolationLevel, ResetCause, Stop, Watermarks};
-
-/// One reply, while its partitions are handled.
-struct Arrival<'a> {
-    link: LinkId,
-    frame: &'a Lease,
-    id: FrameId,
-    /// Whether an earlier partition had records, which leaves the later ones no right to a whole batch.
-    had_records: bool,
-    now: Instant,
-}
 
 impl Fetcher {
     pub(super) fn handle_records(
@@ -92,6 +75,8 @@ impl Fetcher {
                 }
                 if arrival.had_records {
                     partition.miss_turn(link.keys.len(), isolation);
+                } else {
+                    partition.note_empty_reply(isolation, now);
                 }
             }
             // Only between fetches: a move drops the reply in flight, and could drop every one.
@@ -102,7 +87,9 @@ impl Fetcher {
                 self.inbox.notify(member.key, partition);
             }
         }
-        link.rota.note_reply(&link.keys, frame.len(), offsets, link.limits);
+        if link.is_shared {
+            link.rota.note_reply(&link.keys, frame.len(), offsets, link.limits);
+        }
         if !was_awaited {
             link.pace.note_surplus();
         } else if has_more && frame.len() >= link.limits.partition / 2 {
@@ -193,7 +180,7 @@ impl Fetcher {
                 if partition.route.replica().is_some() {
                     partition.back_off(now, context);
                 }
-                partition.route.prefer(replica, after(now, context.metadata_max_age));
+                partition.route.prefer(replica, later(now, context.metadata_max_age));
                 context.reroute();
             }
             (ErrorCode::NONE, Some(replica)) => {
@@ -231,114 +218,6 @@ impl Fetcher {
     }
 }
 
-impl Partition {
-    fn note_watermarks(&mut self, data: &PartitionData<'_>) {
-        if let Some(high) = data.high_watermark.known() {
-            let (log_start, last_stable) =
-                (data.log_start_offset.known(), data.last_stable_offset.known());
-            self.watermarks = Some(Watermarks { log_start, high, last_stable });
-        }
-    }
-
-    /// The broker has answered for this partition without an error.
-    fn answered(&mut self, isolation: IsolationLevel) {
-        (self.probed, self.solo, self.failures) = (true, false, 0);
-        let caught_up = self.visible_end(isolation).is_some_and(|end| self.fetched >= end);
-        if caught_up && self.stop == Stop::CaughtUp {
-            self.until = Place::At(self.fetched);
-        }
-    }
-
-    /// Others got records and it got none. Taking turns would serve it within `round` replies, but a
-    /// session puts it at the back again whenever its reader has held it up.
-    fn miss_turn(&mut self, round: usize, isolation: IsolationLevel) {
-        let behind = self.visible_end(isolation) > Some(self.fetched);
-        self.passed_over = if behind { self.passed_over + 1 } else { 0 };
-        if self.passed_over > round {
-            (self.solo, self.passed_over) = (true, 0);
-        }
-    }
-
-    /// Returns whether a record set was queued.
-    fn enqueue(
-        &mut self,
-        data: &PartitionData<'_>,
-        arrival: &Arrival<'_>,
-        context: &mut Context,
-    ) -> bool {
-        let (records, isolation) =
-            (data.records.unwrap_or_default(), context.settings.isolation_level);
-        let Some((end, intact)) = survey(records) else {
-            if records.is_empty() || arrival.had_records {
-                self.answered(isolation);
-            } else {
-                let cause = "the batch claims to be longer than what the broker has";
-                self.surface(ErrorKind::BadData, cause, arrival.now);
-            }
-            return false;
-        };
-        let mut set =
-            RecordSet::new(self.name.clone(), arrival.frame.slice_ref(records), self.fetched)
-                .generation(self.generation)
-                .broker(arrival.link.broker());
-        if let Some(high) = data.high_watermark.known() {
-            set = set.log_end(high);
-        }
-        if let Place::At(until) = self.until {
-            set = set.until(until);
-        }
-        let aborted = data.aborted_transactions.unwrap_or_default();
-        if isolation == IsolationLevel::ReadCommitted && !aborted.is_empty() {
-            let aborted = aborted.iter().map(|it| (it.producer_id, it.first_offset));
-            context.decoder.hide_aborted(&mut set, aborted);
-        }
-        self.queue.push_back((set, arrival.id));
-        // A set that is damaged or leads nowhere is queued too, for its reader to find out why.
-        self.drain_first = !intact || end <= self.fetched;
-        if end > self.fetched {
-            (self.fetched, self.passed_over) = (end, 0);
-            self.return_to_feed();
-            self.answered(isolation);
-        } else if intact {
-            self.retry(
-                "the broker sent only records from before the position",
-                arrival.now,
-                context,
-            );
-        }
-        true
-    }
-
-    fn handle_fetch_error(&mut self, code: ErrorCode, now: Instant, context: &mut Context) {
-        match code {
-            // A follower may only be behind.
-            ErrorCode::OFFSET_OUT_OF_RANGE if self.route.replica().is_some() => {
-                self.back_to_leader(context);
-                self.back_off(now, context);
-            }
-            ErrorCode::OFFSET_OUT_OF_RANGE if self.depth() > 0 => self.drain_first = true,
-            ErrorCode::OFFSET_OUT_OF_RANGE if self.start_sounding() => {}
-            ErrorCode::OFFSET_OUT_OF_RANGE => {
-                self.lose_position(ResetCause::OutOfRange, None, now, context)
-            }
-            ErrorCode::CORRUPT_MESSAGE => {
-                let cause = format_args!("the broker cannot read its own log here: {code}");
-                self.surface(ErrorKind::BadData, cause, now);
-            }
-            _ => self.handle_error(code, now, context),
-        }
-    }
-
-    /// Retries what can pass, and reports the rest.
-    pub(super) fn handle_error(&mut self, code: ErrorCode, now: Instant, context: &mut Context) {
-        if code.is_retriable() || code == ErrorCode::UNKNOWN_SERVER_ERROR {
-            self.retry(code, now, context);
-        } else {
-            self.surface(ErrorKind::Refused(code), format_args!("the broker refused: {code}"), now);
-        }
-    }
-}
-
 /// Each partition of the reply, or `None` if its topic is not assigned.
 fn keys<'a, 't>(
     response: &FetchResponse<'a>,
@@ -348,15 +227,4 @@ fn keys<'a, 't>(
         let key = topics.resolve(topic.topic, topic.topic_id);
         topic.partitions.into_iter().map(move |data| Some(key?.with(data.partition_index)))
     })
-}
-
-/// Where the whole batches end, and whether their framing is intact. `None` if there is not one.
-fn survey(records: &[u8]) -> Option<(Offset, bool)> {
-    let mut end = None;
-    for batch in Batches::new(records) {
-        let Ok(batch) = batch else { return Some((end.unwrap_or(Offset::NONE), false)) };
-        // Damage can make offsets fall, and the next fetch must not overlap what is read before that.
-        end = end.max(Some(batch.next_offset()));
-    }
-    Some((end?, true))
 }

@@ -4,24 +4,37 @@
 //! back full, they take turns, and the link does not even look at those that rest until theirs.
 //! Partitions that have caught up or have a stream are always named.
 
+use klamm_chunk::Offset;
+
 use super::fetch::Limits;
-use super::session::{Member, Session};
+use super::member::Member;
 use super::topics::Key;
 
 /// The backlog that is named would fill this many replies, as its size is only a guess.
 const COVER: u64 = 2;
 
-/// Places count in the link's keys.
 #[derive(Debug, Default)]
 pub(super) struct Rota {
     /// Only after a reply that was at least half full. After any other, every partition is named.
     scale: Option<Scale>,
-    /// For each place, the lag of a partition that rests, or 0.
-    resting: Vec<u64>,
+    /// One for each of the link's keys.
+    places: Vec<Place>,
     /// Whether any may be resting.
     has_turns: bool,
     /// The partition whose turn came last.
     last: Option<Key>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Awake,
+    /// Its turn began at this offset, and lasts until it has got records. It is kept here, since
+    /// fetches that leave the partition out, such as those for streams alone, may come between.
+    Turn(Offset),
+    /// It rests, this many offsets behind.
+    Resting(u64),
+    /// It has been read to its stop, so it is looked at once a round and takes no room.
+    Finished,
 }
 
 /// Turns a lag into bytes of a reply.
@@ -34,30 +47,33 @@ struct Scale {
 impl Rota {
     /// The link has new keys, and this many.
     pub(super) fn restart(&mut self, places: usize) {
-        self.resting.clear();
-        self.resting.resize(places, 0);
+        self.places.clear();
+        self.places.resize(places, Place::Awake);
         self.has_turns = false;
     }
 
     pub(super) fn is_resting(&self, place: usize) -> bool {
-        self.resting[place] > 0
+        matches!(self.places[place], Place::Resting(_) | Place::Finished)
     }
 
     /// Ends every rest, and returns whether there may have been any.
     pub(super) fn rouse_all(&mut self) -> bool {
         if self.has_turns {
-            self.resting.fill(0);
+            self.places.fill(Place::Awake);
         }
         std::mem::take(&mut self.has_turns)
     }
 
     pub(super) fn rouse(&mut self, keys: &[Key], key: Key) {
-        keys.binary_search(&key).into_iter().for_each(|place| self.resting[place] = 0);
+        if let Ok(place) = keys.binary_search(&key) {
+            self.places[place].rouse();
+        }
     }
 
-    /// The partition has been read to its stop, so it need not be looked at more than once a round.
     pub(super) fn note_finished(&mut self, place: usize) {
-        self.resting[place] = self.has_turns.into();
+        if self.has_turns {
+            self.places[place] = Place::Finished;
+        }
     }
 
     /// Rouses those whose turn is next.
@@ -70,27 +86,22 @@ impl Rota {
             return;
         };
         let (next, mut room) = (keys.partition_point(|key| Some(*key) <= self.last), scale.room());
-        let (later, first) = self.resting.split_at_mut(next);
-        for lag in first.iter_mut().chain(later) {
-            room = room.saturating_sub(scale.bytes(std::mem::take(lag)));
+        let (later, first) = self.places.split_at_mut(next);
+        for place in first.iter_mut().chain(later) {
+            room = room.saturating_sub(scale.bytes(place.rouse()));
             if room == 0 {
                 break;
             }
         }
     }
 
-    /// Drops the members whose turn it is not, and returns whether any partition may be left out. A
-    /// turn lasts until the partition has got records.
-    pub(super) fn thin(
-        &mut self,
-        keys: &[Key],
-        members: &mut Vec<Member>,
-        previous: &Session,
-    ) -> bool {
+    /// Drops the members whose turn it is not, and returns whether any partition may be left out.
+    pub(super) fn thin(&mut self, keys: &[Key], members: &mut Vec<Member>) -> bool {
         let Some(scale) = self.scale else { return false };
+        let place = |member: &Member| keys.partition_point(|key| *key < member.key);
         let mut room = scale.room();
         for member in members.iter_mut().filter(|it| it.lag > 0) {
-            member.waits = !(self.has_turns && previous.asked_for(member));
+            member.waits = self.places[place(member)] != Place::Turn(member.offset);
             room = room.saturating_sub(if member.waits { 0 } else { scale.bytes(member.lag) });
         }
         let next = members.partition_point(|member| Some(member.key) <= self.last);
@@ -98,16 +109,30 @@ impl Rota {
         // Always one, so that partitions that the broker never serves cannot hold up the rest.
         for member in first.iter_mut().chain(later).filter(|it| it.waits) {
             (member.waits, self.last) = (false, Some(member.key));
+            self.places[place(member)] = Place::Turn(member.offset);
             room = room.saturating_sub(scale.bytes(member.lag));
             if room == 0 {
                 break;
             }
         }
         for member in members.extract_if(.., |member| member.waits) {
-            self.resting[keys.partition_point(|key| *key < member.key)] = member.lag;
+            self.places[place(&member)] = Place::Resting(member.lag);
             self.has_turns = true;
         }
         self.has_turns
+    }
+}
+
+impl Place {
+    /// Ends a rest, and returns the lag that it began with.
+    fn rouse(&mut self) -> u64 {
+        let lag = match *self {
+            Self::Awake | Self::Turn(_) => return 0,
+            Self::Resting(lag) => lag,
+            Self::Finished => 0,
+        };
+        *self = Self::Awake;
+        lag
     }
 }
 

@@ -3,11 +3,7 @@
 use std::time::Instant;
 
 use klamm_chunk::{BrokerId, LeaderEpoch};
-
-/// A lower epoch or an earlier topic id is believed after this many reports in a row, all while
-/// reading fails. That takes several seconds and several brokers. It happens when a cluster is
-/// restored from a backup, and when what we took for news came from a stale broker.
-pub(super) const REPORTS_TO_GO_BACK: u32 = 10;
+pub(super) use klamm_cluster::internal::REPORTS_TO_GO_BACK;
 
 #[derive(Debug, Default)]
 pub(super) struct Route {

@@ -1,25 +1,9 @@
 //! Incremental fetch sessions (KIP-227): what a broker remembers of our last request.
 
-use klamm_chunk::{LeaderEpoch, Offset};
 use klamm_protocol::ErrorCode;
 
-use super::partition::Ticket;
+use super::member::Member;
 use super::topics::Key;
-
-/// One partition of a request.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Member {
-    pub(super) key: Key,
-    pub(super) ticket: Ticket,
-    pub(super) offset: Offset,
-    pub(super) leader_epoch: Option<LeaderEpoch>,
-    /// The offsets that it is known to be behind by, if it may be made to wait for its turn.
-    pub(super) lag: u64,
-    /// Whether it is to be left out, while the request is planned.
-    pub(super) waits: bool,
-    /// Whether the reply lists it.
-    pub(super) answered: bool,
-}
 
 /// What must stay the same for a session to go on.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -49,12 +33,6 @@ impl Session {
 
     pub(super) fn is_incremental(&self) -> bool {
         self.epoch > 0
-    }
-
-    /// Whether the last request asked for the same offset.
-    pub(super) fn asked_for(&self, member: &Member) -> bool {
-        let found = self.members.binary_search_by_key(&member.key, |old| old.key);
-        found.is_ok_and(|at| self.members[at].offset == member.offset)
     }
 
     pub(super) fn reserve(&mut self, members: usize) {

@@ -13,7 +13,7 @@ use crate::support::*;
 const MIB: usize = 1 << 20;
 
 fn tight(setup: &mut Setup) {
-    setup.fetch.memory_bytes = MIB;
+    setup.fetch.memory = MIB;
 }
 
 /// Keeps every chunk until a reply has to wait in the socket.
@@ -47,8 +47,7 @@ async fn fetch_sizes_follow_the_budget_and_a_large_one_is_not_filled() {
     for (memory, most) in [(MIB, MIB / 4), (1024 * MIB, 4 * MIB)] {
         let cluster = cluster(8);
         (0..8).for_each(|partition| backlog(&cluster, partition, 300));
-        let mut client =
-            connect_with(&cluster, to_end(), |it| it.fetch.memory_bytes = memory).await;
+        let mut client = connect_with(&cluster, to_end(), |it| it.fetch.memory = memory).await;
         assert_eq!(drain(&mut client).await, vec![span(0..3000); 8]);
         assert!(fetches(&cluster).iter().all(|fetch| fetch.max_bytes as usize <= most));
         assert!(client.control().stats().budget.peak <= 3 * most);

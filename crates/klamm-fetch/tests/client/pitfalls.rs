@@ -1,6 +1,8 @@
 //! Faults in reading that users of other clients have met.
 
-use klamm_fetch::{IsolationLevel, Offset};
+use std::time::Duration;
+
+use klamm_fetch::{ErrorKind, IsolationLevel, Offset, Stop};
 use klamm_testkit::{ApiKey, BatchOptions, Codec, Magic};
 
 use crate::support::*;
@@ -36,9 +38,9 @@ async fn reading_starts_at_the_first_record_at_or_after_the_position() {
 async fn an_aborted_run_longer_than_a_fetch_and_a_lone_marker_are_passed() {
     let cluster = cluster(1);
     (0..20).for_each(|_| _ = cluster.append_transactional(TOPIC, 0, 1, ["aborted"]));
-    cluster.abort(TOPIC, 0, 1);
+    cluster.abort_transaction(TOPIC, 0, 1);
     cluster.append_transactional(TOPIC, 0, 1, ["21"]);
-    cluster.commit(TOPIC, 0, 1);
+    cluster.commit_transaction(TOPIC, 0, 1);
     let mut client = connect_with(&cluster, to_end(), |it| {
         it.fetch.isolation_level = IsolationLevel::ReadCommitted;
         it.fetch.partition_max_bytes = Some(1);
@@ -70,4 +72,35 @@ async fn legacy_messages_in_a_flexible_reply_keep_their_values() {
     }
     assert_eq!(drain(&mut connect(&cluster, to_end()).await).await, [span(0..9)]);
     assert!(cluster.requests(ApiKey::FETCH)[0].version >= 12);
+}
+
+#[tokio::test]
+async fn a_bounded_read_is_told_of_a_tail_that_compaction_has_removed() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 77);
+    cluster.on_next(ApiKey::FETCH).always().edit_reply(|reply| {
+        let ends = |offset: i64| [offset.to_be_bytes(); 2].concat();
+        if let Some(at) = reply.windows(16).position(|it| it == ends(77)) {
+            reply[at..at + 16].copy_from_slice(&ends(99));
+        }
+    });
+    let mut client = connect(&cluster, all().stop(Stop::Offset(Offset(99)))).await;
+    assert_eq!(take(&mut client, 77).await, span(0..77));
+    let started = tokio::time::Instant::now();
+    let pass_time = async {
+        for _ in 0..100 {
+            cluster.until_requests(ApiKey::FETCH, cluster.request_count(ApiKey::FETCH) + 1).await;
+            tokio::time::pause();
+            tokio::time::advance(Duration::from_secs(1)).await;
+            tokio::time::resume();
+        }
+    };
+    let error = tokio::select! {
+        next = client.next() => next.unwrap_err(),
+        () = pass_time => panic!("it waits for ever"),
+    };
+    assert!(started.elapsed() >= Duration::from_secs(30));
+    assert_eq!((error.kind(), error.offset()), (ErrorKind::Gap, Some(Offset(77))));
+    client.control().seek(&part(0), error.skip_to().unwrap()).unwrap();
+    assert!(soon(client.next()).await.unwrap().is_none());
 }

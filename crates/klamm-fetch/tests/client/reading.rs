@@ -113,8 +113,8 @@ async fn read_committed_hides_aborts_and_stops_at_an_open_transaction() {
     let cluster = cluster(1);
     cluster.append_transactional(TOPIC, 0, 1, ["0"]);
     cluster.append_transactional(TOPIC, 0, 2, ["1"]);
-    cluster.abort(TOPIC, 0, 1);
-    cluster.commit(TOPIC, 0, 2);
+    cluster.abort_transaction(TOPIC, 0, 1);
+    cluster.commit_transaction(TOPIC, 0, 2);
     cluster.append_transactional(TOPIC, 0, 3, ["4"]);
     fill(&cluster, 0, 1);
     let levels = [
@@ -169,6 +169,6 @@ async fn what_does_not_exist_is_refused_and_nothing_is_assigned_or_created() {
         assert_eq!(error.to_string(), "topic orders has no partition 2; it has 0 to 1");
         let error = client.assign(["oders"]).await.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::UnknownTopic);
-        assert_eq!((client.control().partitions().len(), cluster.topics().len()), (1, 1));
+        assert_eq!((client.control().statuses().len(), cluster.topics().len()), (1, 1));
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use klamm_fetch::FetchClient;
 use klamm_testkit::ApiKey;
 
 use crate::support::*;
@@ -29,6 +30,51 @@ async fn partitions_that_are_behind_take_turns_and_those_that_are_not_are_always
         sizes.push(session.len());
     }
     assert!(sizes.len() >= 20 && sizes[1..].iter().all(|size| *size <= 8), "{sizes:?}");
+}
+
+/// Reads until each of `partitions` has given its first record. `between` runs before each chunk.
+async fn assert_even_turns(
+    client: &mut FetchClient,
+    partitions: impl IntoIterator<Item = i32>,
+    mut between: impl AsyncFnMut(),
+) {
+    let mut unserved = BTreeSet::from_iter(partitions);
+    while !unserved.is_empty() {
+        between().await;
+        let chunk = soon(client.next()).await.unwrap().unwrap();
+        assert!(offsets(&chunk).all(|it| it < 60), "{unserved:?} have missed three turns");
+        unserved.remove(&chunk.partition().0);
+    }
+}
+
+#[tokio::test]
+async fn fetches_for_a_stream_alone_cost_the_others_no_turn() {
+    let cluster = cluster(25);
+    backlog(&cluster, 0, 1500);
+    (1..25).for_each(|partition| backlog(&cluster, partition, 10));
+    let mut client = connect_with(&cluster, all(), |it| {
+        (it.fetch.fetch_max_bytes, it.fetch.partition_max_bytes) = (Some(42_000), Some(21_000));
+    })
+    .await;
+    let mut stream = client.split(&part(0)).unwrap();
+    let outrun = async || {
+        for _ in 0..4 {
+            soon(stream.next()).await.unwrap();
+        }
+    };
+    assert_even_turns(&mut client, 1..25, outrun).await;
+}
+
+#[tokio::test]
+async fn a_run_of_finished_partitions_does_not_stop_the_turns() {
+    let cluster = cluster(200);
+    let behind = || (0..6).chain(194..200);
+    behind().for_each(|partition| backlog(&cluster, partition, 10));
+    let mut client = connect_with(&cluster, to_end(), |it| {
+        (it.fetch.fetch_max_bytes, it.fetch.partition_max_bytes) = (Some(42_000), Some(21_000));
+    })
+    .await;
+    assert_even_turns(&mut client, behind(), async || {}).await;
 }
 
 #[tokio::test]

@@ -137,7 +137,7 @@ pub(crate) async fn take(client: &mut FetchClient, count: usize) -> Vec<i64> {
 
 /// Each partition's offsets, up to the end of a bounded read.
 pub(crate) async fn drain(client: &mut FetchClient) -> Vec<Vec<i64>> {
-    let mut got = vec![Vec::new(); client.control().partitions().len()];
+    let mut got = vec![Vec::new(); client.control().statuses().len()];
     while let Some(chunk) = soon(client.next()).await.unwrap() {
         got[chunk.partition().0 as usize].extend(offsets(&chunk));
     }

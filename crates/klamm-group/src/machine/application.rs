@@ -88,7 +88,7 @@ impl Machine {
             return Some(Err(error));
         }
         core.acknowledge_revocation();
-        core.start_placed().map(|partitions| Ok(Event::Assigned(partitions)))
+        core.start_placed().map(|partitions| Ok(Event::Assigned { partitions }))
     }
 
     /// Whether a call that waits for an event should poll.

@@ -3,9 +3,7 @@
 use std::time::{Duration, Instant};
 
 use klamm_cluster::Backoff;
-
-/// A setting or a broker may give any delay, and an `Instant` cannot hold them all.
-const LONGEST_DELAY: Duration = Duration::from_secs(365 * 86_400);
+pub(super) use klamm_cluster::internal::later;
 
 /// Checking a deadline is what sets the alarm for it, so none can be forgotten.
 #[derive(Debug)]
@@ -53,10 +51,6 @@ impl Clock {
     pub(super) fn elapsed(&mut self, since: Instant, delay: Duration) -> bool {
         self.reached(later(since, delay))
     }
-}
-
-pub(super) fn later(at: Instant, delay: Duration) -> Instant {
-    at + delay.min(LONGEST_DELAY)
 }
 
 /// Holds one kind of request back: after a failure, or until it is due again.

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
-use klamm_cluster::{Address, Error as LinkError, RetryLog};
+use klamm_cluster::internal::RetryLog;
+use klamm_cluster::{Address, Error as LinkError};
 use klamm_protocol::ErrorCode;
 use klamm_protocol::find_coordinator::{FindCoordinatorRequest, FindCoordinatorResponse};
 

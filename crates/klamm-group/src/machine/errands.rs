@@ -56,7 +56,7 @@ impl Machine {
         let core = &self.core;
         // The application has not heard yet that some of its marks can no longer be committed.
         let lost = core.application.events.iter().find_map(|event| match event {
-            Event::Lost(partitions) => partitions.first(),
+            Event::Lost { partitions } => partitions.first(),
             _ => None,
         });
         let lost = lost.or(core.application.forfeited.as_ref());

@@ -134,7 +134,7 @@ impl Core {
         }
         tracing::warn!("group {}: lost {partitions:?}: {why}", self.settings.group_id);
         self.release(&partitions);
-        self.application.events.push_back(Event::Lost(partitions));
+        self.application.events.push_back(Event::Lost { partitions });
     }
 
     pub(super) fn release(&mut self, partitions: &[TopicPartition]) {

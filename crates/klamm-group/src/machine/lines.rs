@@ -114,7 +114,7 @@ impl Machine {
         let patience = self.core.settings.lease() / 2;
         if !self.is_standalone() && self.core.clock.elapsed(*since, patience) {
             let silence = format_args!("its coordinator has been silent for {patience:?}");
-            let error = LinkError::new(LinkErrorKind::Timeout, silence);
+            let error = LinkError::new(LinkErrorKind::TimedOut, silence);
             self.handle_failure(line, error, self.core.clock.now());
         }
     }

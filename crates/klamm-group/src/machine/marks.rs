@@ -125,12 +125,15 @@ impl Core {
             };
             holding.stall.take_if(|(stalled, _)| *stalled != offset);
             let (_, since) = holding.stall.get_or_insert((offset, Some(now)));
-            if let Some(since) = since.take_if(|it| now - *it >= self.settings.stall_timeout) {
+            if let Some(since) = since.take_if(|it| now - *it >= self.settings.commit_stall_timeout)
+            {
                 let seconds = (now - since).as_secs();
                 tracing::warn!(
                     "{name}: the commit has waited {seconds} s for a mark at offset {offset}"
                 );
-                self.application.events.push_back(Event::CommitStalled(name.clone(), offset));
+                self.application
+                    .events
+                    .push_back(Event::CommitStalled { partition: name.clone(), offset });
             }
         }
     }

@@ -49,8 +49,10 @@ pub(super) struct Modern {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Out,
-    /// Trying since this time.
-    Joining(Instant),
+    /// Since this time, if any, the coordinator has said that the instance id is taken.
+    Joining(Option<Instant>),
+    /// The same, while it steps out, in case the one that has the id is its own earlier membership.
+    Releasing(Instant),
     In(i32),
     Leaving(Instant),
 }
@@ -181,6 +183,8 @@ impl Modern {
         match (code, self.phase) {
             _ if core.is_retried(code, self.gate.failures()) => {}
             (_, Phase::Leaving(_)) => return self.enter(Phase::Out),
+            // It is another's.
+            (_, Phase::Releasing(since)) => self.phase = Phase::Joining(Some(since)),
             (ErrorCode::FENCED_MEMBER_EPOCH | ErrorCode::UNKNOWN_MEMBER_ID, Phase::Joining(_)) => {}
             (
                 ErrorCode::FENCED_MEMBER_EPOCH
@@ -193,8 +197,9 @@ impl Modern {
             }
             // A predecessor that crashed holds the id until its session runs out.
             (ErrorCode::UNRELEASED_INSTANCE_ID, Phase::Joining(since))
-                if !core.clock.elapsed(since, session + session / 4) =>
+                if since.is_none_or(|at| !core.clock.elapsed(at, session + session / 4)) =>
             {
+                self.phase = Phase::Releasing(since.unwrap_or(core.clock.now()));
                 core.warn_retry(Explained(code));
             }
             (ErrorCode::TOPIC_AUTHORIZATION_FAILED, Phase::In(_)) => {
@@ -226,11 +231,15 @@ impl Membership for Modern {
         }
         match self.phase {
             _ if self.flight.is_some() => {}
-            Phase::Out if wants_in => self.enter(Phase::Joining(now)),
-            Phase::Joining(_) if !wants_in && core.coordinator.address.is_none() => {
+            Phase::Out if wants_in => self.enter(Phase::Joining(None)),
+            Phase::Joining(_) | Phase::Releasing(_)
+                if !wants_in && core.coordinator.address.is_none() =>
+            {
                 self.enter(Phase::Out)
             }
-            Phase::Joining(_) | Phase::In(_) if !wants_in && self.is_reconciled => {
+            Phase::Joining(_) | Phase::Releasing(_) | Phase::In(_)
+                if !wants_in && self.is_reconciled =>
+            {
                 core.lease = None;
                 self.enter(Phase::Leaving(now));
             }
@@ -251,6 +260,7 @@ impl Membership for Modern {
         let epoch = match self.phase {
             Phase::Out => return Ok(None),
             Phase::Joining(_) => JOIN,
+            Phase::Releasing(_) => STEP_OUT,
             Phase::In(epoch) => epoch,
             Phase::Leaving(_) if core.settings.instance_id.is_some() => STEP_OUT,
             Phase::Leaving(_) => LEAVE,
@@ -290,6 +300,7 @@ impl Membership for Modern {
         let (_, response) = decode_response::<Heartbeat>(frame, beat.version)?;
         match (response.error_code, self.phase) {
             (ErrorCode::NONE, Phase::Leaving(_)) => self.enter(Phase::Out),
+            (ErrorCode::NONE, Phase::Releasing(since)) => self.enter(Phase::Joining(Some(since))),
             (ErrorCode::NONE, _) => self.accept(response, beat, core),
             (code, _) => self.handle_error(code, response.error_message.as_deref(), core),
         }
@@ -301,8 +312,8 @@ impl Membership for Modern {
         self.gate.open();
     }
 
-    fn forfeit(&mut self, core: &mut Core) {
-        self.enter(Phase::Joining(core.clock.now()));
+    fn forfeit(&mut self, _: &mut Core) {
+        self.enter(Phase::Joining(None));
     }
 
     fn beat_now(&mut self) {

@@ -44,7 +44,7 @@ impl Core {
             });
         }
         self.revocation = Some(Revocation { started_at: self.clock.now(), step: Step::Announced });
-        self.application.events.push_back(Event::Revoking(partitions));
+        self.application.events.push_back(Event::Revoking { partitions });
     }
 
     /// The application has polled with no event left to read.
@@ -85,7 +85,7 @@ impl Core {
         if !revoked.is_empty() {
             tracing::info!("group {} has revoked {revoked:?}", self.settings.group_id);
             self.release(&revoked);
-            self.application.events.push_back(Event::Revoked(revoked));
+            self.application.events.push_back(Event::Revoked { partitions: revoked });
         }
     }
 

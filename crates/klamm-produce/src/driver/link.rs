@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use klamm_cluster::{Cluster, Error, Pipeline, Progress};
+use klamm_cluster::internal::{Pipeline, Progress};
+use klamm_cluster::{Cluster, Error};
 use tokio::time::{Sleep, sleep};
 
 use super::{Shared, now};

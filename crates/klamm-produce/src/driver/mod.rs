@@ -11,6 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
+pub(crate) use klamm_cluster::internal::now;
 pub(crate) use supervisor::supervise;
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
@@ -126,9 +127,4 @@ impl Drop for Locked<'_> {
             self.shared.wake(machine);
         }
     }
-}
-
-/// By tokio's clock, which tests can stop.
-pub(crate) fn now() -> Instant {
-    tokio::time::Instant::now().into_std()
 }

@@ -67,7 +67,7 @@ impl Machine {
     /// The error for a caller whose wait has run out.
     pub fn blocked_too_long(&mut self, topic: &str, lacks_memory: bool) -> Error {
         let problem = self.topics.find(topic).and_then(|at| self.topics[at].problem);
-        let (patience, memory) = (self.plan.settings.max_block, self.plan.settings.memory_bytes);
+        let (patience, memory) = (self.plan.settings.max_block, self.plan.settings.memory);
         let trouble = because_of(self.last_fault().as_ref());
         let error = match problem {
             _ if lacks_memory => Error::new(
@@ -81,11 +81,11 @@ impl Machine {
                 "it was not there within {patience:?} (max.block.ms)"
             )),
             Some((code, _)) => Error::new(
-                ErrorKind::Timeout,
+                ErrorKind::TimedOut,
                 format_args!("it was not ready within {patience:?} ({code}); raise max.block.ms"),
             ),
             None => Error::new(
-                ErrorKind::Timeout,
+                ErrorKind::TimedOut,
                 format_args!(
                     "no broker described it within {patience:?}{trouble}; raise max.block.ms"
                 ),
@@ -165,14 +165,12 @@ impl Machine {
             Err(EncodeError::TooLong(len)) => len,
             Err(_) => {
                 let why = "headers need Kafka 0.11 or later";
-                return Err(Error::new(ErrorKind::Unsupported, why));
+                return Err(Error::new(ErrorKind::UnsupportedVersion, why));
             }
         };
         let settings = &self.plan.settings;
-        let limits = [
-            ("max.request.size", settings.max_request_bytes),
-            ("buffer.memory", settings.memory_bytes),
-        ];
+        let limits =
+            [("max.request.size", settings.max_request_bytes), ("buffer.memory", settings.memory)];
         match limits.into_iter().find(|(_, limit)| len > *limit) {
             Some((name, limit)) => Err(Error::new(
                 ErrorKind::TooLarge,

@@ -39,9 +39,9 @@ pub struct Faults {
 }
 
 impl Books {
-    pub(super) fn new(memory_bytes: usize) -> Self {
+    pub(super) fn new(memory: usize) -> Self {
         Self {
-            slots: Slots::new((memory_bytes / LEAST_BATCH_BYTES).max(LEAST_SLOTS)),
+            slots: Slots::new((memory / LEAST_BATCH_BYTES).max(LEAST_SLOTS)),
             sent: 0,
             delivered: 0,
             faults: Faults::default(),
@@ -56,10 +56,10 @@ impl Books {
         }
     }
 
-    pub(super) fn stats(&self, memory: BudgetStats) -> ProducerStats {
+    pub(super) fn stats(&self, budget: BudgetStats) -> ProducerStats {
         let &Self { sent, delivered, faults, batches, requests, retries, request_bytes, .. } = self;
         let failed = faults.failed;
-        ProducerStats { sent, delivered, failed, batches, requests, retries, request_bytes, memory }
+        ProducerStats { sent, delivered, failed, batches, requests, retries, request_bytes, budget }
     }
 
     pub(super) fn is_settled(&self) -> bool {

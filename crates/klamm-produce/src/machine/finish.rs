@@ -119,7 +119,7 @@ impl Machine {
             let trouble = because_of(trouble.as_ref());
             let why =
                 format!("not delivered within {timeout:?}{trouble}; raise delivery.timeout.ms");
-            Error::new(ErrorKind::Timeout, why)
+            Error::new(ErrorKind::TimedOut, why)
         };
         partition.expire(|batch| now >= batch.started + timeout, too_late, &mut self.books);
         let is_renumbered =

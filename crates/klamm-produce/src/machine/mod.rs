@@ -22,7 +22,8 @@ mod topic;
 use std::task::Waker;
 use std::time::Instant;
 
-use klamm_cluster::{Backoff, RetryLog};
+use klamm_cluster::Backoff;
+use klamm_cluster::internal::RetryLog;
 use klamm_pool::{Budget, BufferPool};
 
 pub use self::append::{Attempt, Refusal};
@@ -93,13 +94,13 @@ pub enum Step<T> {
 impl Machine {
     /// A producer that knows no topic yet. `seed` drives its random choices.
     pub fn new(plan: Plan, seed: u64, now: Instant) -> Self {
-        let budget = Budget::new(plan.settings.memory_bytes);
+        let budget = Budget::new(plan.settings.memory);
         Self {
             life: Life::Open,
             topics: Topics::default(),
             links: Vec::new(),
             identities: Identities::default(),
-            books: Books::new(plan.settings.memory_bytes),
+            books: Books::new(plan.settings.memory),
             buffers: BufferPool::new(&budget),
             budget,
             next_batch: BatchId::default(),
@@ -172,7 +173,7 @@ impl Machine {
     /// Stops the producer if trying again cannot help. A garbled reply may be the network's doing.
     fn report_or_stop(&mut self, error: &Error, now: Instant) {
         match error.kind() {
-            ErrorKind::Network | ErrorKind::Timeout | ErrorKind::Protocol => {
+            ErrorKind::Unreachable | ErrorKind::TimedOut | ErrorKind::Protocol => {
                 self.report(error.clone(), now);
             }
             _ => self.stop(error.clone()),

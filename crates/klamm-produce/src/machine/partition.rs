@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
+use klamm_cluster::internal::REPORTS_TO_GO_BACK;
 use klamm_protocol::{LeaderEpoch, PartitionId};
 
 use super::LinkId;
@@ -21,6 +22,8 @@ pub(super) struct Partition {
     pub(super) id: PartitionId,
     pub(super) leader: Option<LinkId>,
     pub(super) leader_epoch: Option<LeaderEpoch>,
+    /// How many reports in a row have had a lower epoch, all while it was in trouble.
+    lower_reports: u32,
     /// Whether its leader's link has it among those to look at.
     pub(super) is_listed: bool,
     /// Oldest first. A batch stays here while it is in flight.
@@ -42,6 +45,7 @@ impl Partition {
             id,
             leader: None,
             leader_epoch: None,
+            lower_reports: 0,
             is_listed: false,
             queue: VecDeque::new(),
             in_flight: None,
@@ -50,6 +54,19 @@ impl Partition {
             renumberings: 0,
             trouble: None,
         }
+    }
+
+    /// Takes in the epoch that metadata gives, and says whether its leader is to be believed.
+    pub(super) fn believes(&mut self, epoch: Option<LeaderEpoch>) -> bool {
+        let is_lower = epoch.is_some() && epoch < self.leader_epoch;
+        let is_failing = self.trouble.is_some() || self.leader.is_none();
+        self.lower_reports = if is_lower && is_failing { self.lower_reports + 1 } else { 0 };
+        if self.lower_reports < REPORTS_TO_GO_BACK {
+            return !is_lower;
+        }
+        self.lower_reports = 0;
+        self.doubt_leader();
+        true
     }
 
     /// The place of the batch that is next to go to `link`, if order allows one to go.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use klamm_cluster::Backoff;
+use klamm_cluster::internal::LONGEST_DELAY;
 use klamm_protocol::{ApiVersion, VersionRange};
 use klamm_records::{BatchBuilder, BatchOptions, Codec, Compressor, Magic, NewRecord};
 
@@ -12,8 +13,6 @@ use crate::{Acks, Error, ErrorKind, Settings};
 const REMEMBERED_BATCHES: usize = 5;
 const MIN_MEMORY_BYTES: usize = 16 << 10;
 const MAX_REQUEST_BYTES: usize = 1 << 30;
-/// Longer waits are cut to this, so that adding one to the time cannot overflow.
-const FOREVER: Duration = Duration::from_secs(30 * 365 * 86_400);
 
 /// The first Produce with timestamps, and the only one for magic 1.
 const MAGIC_1: ApiVersion = 2;
@@ -46,12 +45,12 @@ impl Plan {
         newest: Option<ApiVersion>,
     ) -> Result<Self, Error> {
         Self::check(&settings)?;
-        let too_old = |why| Err(Error::new(ErrorKind::Unsupported, why));
+        let too_old = |why| Err(Error::new(ErrorKind::UnsupportedVersion, why));
         let (magic, versions) = match newest.unwrap_or(-1) {
             ..MAGIC_1 => {
                 return too_old("the brokers offer no Produce request that klamm can send");
             }
-            ..ZSTD_FROM if settings.codec == Codec::Zstd => {
+            ..ZSTD_FROM if settings.compression == Codec::Zstd => {
                 return too_old("compression.type=zstd needs Kafka 2.1 or later");
             }
             MAGIC_1 if settings.idempotence == Some(true) => {
@@ -61,14 +60,14 @@ impl Plan {
             _ => (Magic::V2, VersionRange::new(MAGIC_2_FROM, NEWEST)),
         };
         settings.batch_bytes =
-            settings.batch_bytes.min(settings.max_request_bytes).min(settings.memory_bytes / 2);
-        settings.linger = settings.linger.min(FOREVER);
-        settings.delivery_timeout = settings.delivery_timeout.min(FOREVER);
+            settings.batch_bytes.min(settings.max_request_bytes).min(settings.memory / 2);
+        settings.linger = settings.linger.min(LONGEST_DELAY);
+        settings.delivery_timeout = settings.delivery_timeout.min(LONGEST_DELAY);
         let is_idempotent = magic == Magic::V2 && Self::is_idempotent(&settings);
         // Even without retries, the halves of a refused batch are sent again.
         let needs_no_order = settings.acks == Acks::None;
         Ok(Self {
-            options: BatchOptions::default().magic(magic).codec(settings.codec),
+            options: BatchOptions::default().magic(magic).codec(settings.compression),
             versions,
             is_idempotent,
             may_overtake: !is_idempotent && (settings.max_in_flight.is_some() || needs_no_order),
@@ -76,7 +75,7 @@ impl Plan {
             request_timeout: cluster.request_timeout,
             retry_backoff: cluster.retry_backoff,
             reconnect_backoff: cluster.reconnect_backoff,
-            metadata_max_age: cluster.metadata_max_age.min(FOREVER),
+            metadata_max_age: cluster.metadata_max_age.min(LONGEST_DELAY),
             settings,
         })
     }
@@ -89,7 +88,7 @@ impl Plan {
         let bar = bar_to_idempotence(settings).filter(|_| settings.idempotence == Some(true));
         let mistake = if let Some(need) = bar {
             format!("enable.idempotence=true needs {need}")
-        } else if settings.memory_bytes < MIN_MEMORY_BYTES {
+        } else if settings.memory < MIN_MEMORY_BYTES {
             format!("buffer.memory must be at least {MIN_MEMORY_BYTES} bytes")
         } else if !(1..=MAX_REQUEST_BYTES).contains(&settings.max_request_bytes) {
             format!("max.request.size must be from 1 to {MAX_REQUEST_BYTES} bytes")
@@ -97,8 +96,8 @@ impl Plan {
             "max.in.flight.requests.per.connection must be at least 1".to_owned()
         } else if settings.delivery_timeout <= settings.linger {
             "delivery.timeout.ms must be longer than linger.ms".to_owned()
-        } else if let Err(error) = try_codec(settings.codec) {
-            format!("compression.type={}: {error}", settings.codec)
+        } else if let Err(error) = try_codec(settings.compression) {
+            format!("compression.type={}: {error}", settings.compression)
         } else {
             return Ok(());
         };

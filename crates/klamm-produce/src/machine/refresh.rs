@@ -168,7 +168,7 @@ impl Machine {
         Ok(self.topics.add(name, now))
     }
 
-    fn meet(&mut self, broker: &klamm_cluster::Broker) {
+    fn meet(&mut self, broker: &klamm_cluster::BrokerMetadata) {
         let Some(id) = self.link_of(broker.id) else {
             return self.links.push(Link::new(broker.id, broker.address.clone()));
         };
@@ -183,7 +183,7 @@ impl Machine {
         self.links.iter().position(|link| link.broker == broker).map(LinkId)
     }
 
-    fn describe(&mut self, at: usize, answer: &klamm_cluster::Topic, now: Instant) {
+    fn describe(&mut self, at: usize, answer: &klamm_cluster::TopicMetadata, now: Instant) {
         let topic = &mut self.topics[at];
         let is_empty = answer.partitions.is_empty().then_some(ErrorCode::LEADER_NOT_AVAILABLE);
         let troubled_since = topic.problem.map(|(_, since)| since);
@@ -209,9 +209,7 @@ impl Machine {
             let key = Key { topic: at, partition };
             let told = answer.partition(self.topics[key].id);
             let epoch = told.and_then(|it| it.leader_epoch);
-            if is_same
-                && (told.is_none() || epoch.is_some() && epoch < self.topics[key].leader_epoch)
-            {
+            if is_same && (told.is_none() || !self.topics[key].believes(epoch)) {
                 continue;
             }
             if !is_same && answer.id.is_some() {
@@ -220,7 +218,7 @@ impl Machine {
             self.set_leader(key, told.and_then(|it| self.link_of(it.leader?)), epoch);
             let is_stuck = self.topics[key].leader.is_none() && !self.topics[key].queue.is_empty();
             if is_stuck && !self.describing.is_young() {
-                self.report_about(key, Error::new(ErrorKind::Network, "it has no leader"), now);
+                self.report_about(key, Error::new(ErrorKind::Unreachable, "it has no leader"), now);
             }
         }
     }

@@ -1,8 +1,9 @@
 //! What a broker's answer, or the lack of one, means for each batch.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use klamm_cluster::internal::throttled_until;
 use klamm_protocol::produce::{PartitionProduceResponse, ProduceRequest};
 use klamm_protocol::{ErrorCode, Request, decode_response};
 
@@ -11,9 +12,6 @@ use super::topic::Key;
 use super::{LinkId, Machine};
 use crate::delivery::Stored;
 use crate::{Acks, Error, ErrorKind};
-
-/// A quota that asks for more than this is not believed.
-const LONGEST_THROTTLE: Duration = Duration::from_secs(300);
 
 /// A batch that is corrupt more often than this was not damaged by the network.
 const CORRUPT_RETRIES: u8 = 2;
@@ -67,9 +65,8 @@ impl Machine {
         let (_, response) = decode_response::<ProduceRequest>(frame, link.version)
             .map_err(|error| klamm_cluster::Error::from(error).at(&link.address))?;
         link.failures = 0;
-        let throttle = Duration::from_millis(response.throttle_time_ms.try_into().unwrap_or(0));
-        if !throttle.is_zero() && ProduceRequest::throttles_on_client(link.version) {
-            link.quiet_until = Some(now + throttle.min(LONGEST_THROTTLE));
+        if response.throttle_time_ms > 0 && ProduceRequest::throttles_on_client(link.version) {
+            link.quiet_until = Some(throttled_until(now, response.throttle_time_ms));
         }
         for answers in response.responses {
             let Some(topic) = self.topics.find(answers.name) else { continue };

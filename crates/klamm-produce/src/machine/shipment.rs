@@ -78,7 +78,8 @@ impl Shipment {
     }
 
     pub(super) fn begin(&mut self, plan: &Plan, version: ApiVersion) {
-        (self.version, self.codec, self.options) = (version, plan.settings.codec, plan.options);
+        (self.version, self.codec, self.options) =
+            (version, plan.settings.compression, plan.options);
         self.timeout_ms = plan.request_timeout.as_millis().try_into().unwrap_or(i32::MAX);
         self.acks = match plan.settings.acks {
             Acks::None => 0,

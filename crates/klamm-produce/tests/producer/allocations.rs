@@ -54,7 +54,7 @@ fn allocations(release: Release, change: impl FnOnce(&mut Settings)) -> u64 {
 #[test]
 fn no_codec_allocates() {
     for codec in [Codec::None, Codec::Gzip, Codec::Snappy, Codec::Lz4, Codec::Zstd] {
-        assert_eq!(allocations(Release::V4_3, |it| it.codec = codec), 0, "{codec}");
+        assert_eq!(allocations(Release::V4_3, |it| it.compression = codec), 0, "{codec}");
     }
 }
 
@@ -64,12 +64,12 @@ fn other_acks_and_old_brokers_do_not_allocate() {
         assert_eq!(allocations(Release::V4_3, |it| it.acks = acks), 0, "{acks:?}");
     }
     for codec in [Codec::None, Codec::Lz4] {
-        assert_eq!(allocations(Release::V0_10_2, |it| it.codec = codec), 0, "{codec}");
+        assert_eq!(allocations(Release::V0_10_2, |it| it.compression = codec), 0, "{codec}");
     }
 }
 
 #[test]
 fn waiting_for_memory_and_short_lingers_do_not_allocate() {
-    assert_eq!(allocations(Release::V4_3, |it| it.memory_bytes = 16 << 10), 0);
+    assert_eq!(allocations(Release::V4_3, |it| it.memory = 16 << 10), 0);
     assert_eq!(allocations(Release::V4_3, |it| it.linger = Duration::from_millis(1)), 0);
 }

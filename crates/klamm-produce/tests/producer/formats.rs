@@ -22,7 +22,8 @@ async fn every_codec_arrives_in_the_newest_format_of_each_release() {
     for (release, magic, codecs) in releases {
         for &codec in codecs {
             let rig = Rig::on(Cluster::builder().release(release), 1, |settings| {
-                (settings.codec, settings.linger, settings.batch_bytes) = (codec, FOR_EVER, 2000);
+                (settings.compression, settings.linger, settings.batch_bytes) =
+                    (codec, FOR_EVER, 2000);
             })
             .await;
             let values = numbered(50);
@@ -109,7 +110,7 @@ async fn headers_are_refused_by_a_format_that_would_drop_them() {
 #[tokio::test]
 async fn what_an_old_broker_cannot_do_is_refused_by_name() {
     let brokers = old().start().unwrap();
-    let zstd = connect(&brokers, |_| {}, |settings| settings.codec = Codec::Zstd).await;
+    let zstd = connect(&brokers, |_| {}, |settings| settings.compression = Codec::Zstd).await;
     assert!(zstd.unwrap_err().to_string().contains("zstd"));
     let idempotent = connect(&brokers, |_| {}, |settings| settings.idempotence = Some(true)).await;
     assert!(idempotent.unwrap_err().to_string().contains("idempotence"));

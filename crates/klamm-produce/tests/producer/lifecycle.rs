@@ -98,7 +98,7 @@ async fn a_close_delivers_and_then_refuses_every_clone() {
     let late = rig.producer.send(ProducerRecord::to(TOPIC)).await;
     assert_eq!(late.unwrap_err().kind(), ErrorKind::Closed);
     rig.brokers.until_open_connections(0).await;
-    assert_eq!(rig.producer.stats().memory.in_use + rig.producer.stats().memory.idle, 0);
+    assert_eq!(rig.producer.stats().budget.in_use + rig.producer.stats().budget.idle, 0);
 }
 
 #[tokio::test]

@@ -13,14 +13,13 @@ const MEMORY: usize = 16 << 10;
 const HALF: usize = 8000;
 
 fn small(settings: &mut Settings) {
-    settings.memory_bytes = MEMORY;
+    settings.memory = MEMORY;
 }
 
 #[tokio::test]
 async fn a_full_buffer_names_the_setting_to_raise_and_loses_nothing() {
     let rig =
-        Rig::new(|settings| (settings.memory_bytes, settings.max_block) = (MEMORY, BRIEF * 10))
-            .await;
+        Rig::new(|settings| (settings.memory, settings.max_block) = (MEMORY, BRIEF * 10)).await;
     let (hold, value) = (rig.on_produce().hold(), "x".repeat(HALF));
     while rig.producer.partition_count(TOPIC).await.is_err() {}
     drop(rig.send_all(&[&value, &value]).await);
@@ -50,8 +49,7 @@ async fn senders_get_memory_in_turn_and_one_that_gives_up_sends_nothing() {
 #[tokio::test]
 async fn lingering_batches_give_way_to_a_sender_that_waits() {
     let rig =
-        Rig::on(Cluster::builder(), 20, |it| (it.memory_bytes, it.linger) = (MEMORY, FOR_EVER))
-            .await;
+        Rig::on(Cluster::builder(), 20, |it| (it.memory, it.linger) = (MEMORY, FOR_EVER)).await;
     let values = numbered(30);
     for value in &values {
         for partition in 0..20 {
@@ -60,14 +58,14 @@ async fn lingering_batches_give_way_to_a_sender_that_waits() {
     }
     rig.flush().await;
     (0..20).for_each(|partition| assert_eq!(rig.log(partition), values));
-    let memory = rig.producer.stats().memory;
+    let memory = rig.producer.stats().budget;
     assert!(memory.peak <= MEMORY && memory.in_use == 0, "{memory:?}");
 }
 
 #[tokio::test]
 async fn a_record_is_either_delivered_or_refused_at_once_whatever_its_size() {
     for memory in [MEMORY, 20_000, 100_001] {
-        let rig = Rig::new(|settings| settings.memory_bytes = memory).await;
+        let rig = Rig::new(|settings| settings.memory = memory).await;
         for len in [1, memory / 2, memory * 3 / 4, memory - 100] {
             rig.offset(&"x".repeat(len)).await;
         }
@@ -94,10 +92,10 @@ async fn requests_and_records_are_held_to_the_request_size() {
 #[tokio::test]
 async fn a_record_of_nearly_the_whole_buffer_waits_until_it_is_alone() {
     let (memory, large) = (100_000, "x".repeat(99_000));
-    let rig = Rig::new(|settings| settings.memory_bytes = memory).await;
+    let rig = Rig::new(|settings| settings.memory = memory).await;
     let values = ["x".repeat(40_000), large.clone(), "x".repeat(40_000), large];
     assert_eq!(outcomes(rig.send_all(&values).await).await, [Ok(0), Ok(1), Ok(2), Ok(3)]);
-    assert!(rig.producer.stats().memory.peak <= memory);
+    assert!(rig.producer.stats().budget.peak <= memory);
 }
 
 #[test]

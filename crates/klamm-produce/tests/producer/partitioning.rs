@@ -87,7 +87,7 @@ async fn a_topic_that_is_not_created_fails_by_name() {
     let error = soon(async {
         loop {
             let error = rig.producer.send(ProducerRecord::to("missing")).await.unwrap_err();
-            if error.kind() != ErrorKind::Timeout {
+            if error.kind() != ErrorKind::TimedOut {
                 break error;
             }
         }

@@ -109,7 +109,7 @@ async fn a_refusal_fails_its_batch_and_those_behind_it_get_a_new_epoch() {
         (ErrorCode::RECORD_LIST_TOO_LARGE, ErrorKind::TooLarge),
         (ErrorCode::TOPIC_AUTHORIZATION_FAILED, ErrorKind::Authorization),
         (ErrorCode::INVALID_TIMESTAMP, ErrorKind::Refused),
-        (ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT, ErrorKind::Unsupported),
+        (ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT, ErrorKind::UnsupportedVersion),
         (ErrorCode::INVALID_PRODUCER_EPOCH, ErrorKind::Refused),
         (ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, ErrorKind::Refused),
         (ErrorCode::INVALID_RECORD, ErrorKind::Refused),

@@ -63,6 +63,28 @@ async fn a_new_leader_is_found_in_every_release() {
     }
 }
 
+/// As when a cluster is restored from a backup.
+#[tokio::test]
+async fn a_leader_is_found_though_its_epoch_has_gone_back() {
+    use klamm_protocol::metadata::MetadataRequest;
+    use klamm_protocol::{LeaderEpoch, Request, decode_response, encode_response};
+
+    let rig = Rig::on(Cluster::builder().brokers(2), 1, |_| {}).await;
+    rig.brokers.on_next(ApiKey::METADATA).always().edit_reply(|reply| {
+        let version = MetadataRequest::VERSIONS.max;
+        let (header, mut answer) =
+            decode_response::<MetadataRequest>(&reply[4..], version).unwrap();
+        answer.topics.iter_mut().for_each(|it| it.partitions[0].leader_epoch = LeaderEpoch(100));
+        reply.clear();
+        encode_response::<MetadataRequest>(reply, version, header.correlation_id, &answer).unwrap();
+    });
+    assert_delivers_in_order(&rig, || {
+        rig.brokers.clear_faults();
+        rig.brokers.move_leader(TOPIC, 0, 2);
+    })
+    .await;
+}
+
 #[tokio::test]
 async fn a_leader_hint_spares_the_metadata_and_the_backoff() {
     let brokers = Cluster::builder().brokers(2).start().unwrap();
@@ -150,7 +172,7 @@ async fn a_record_that_times_out_says_whether_it_was_sent() {
     tokio::time::resume();
     for (delivery, was_sent) in deliveries.into_iter().zip([true, false]) {
         let error = soon(delivery).await.unwrap_err();
-        assert_eq!((error.kind(), error.may_be_written()), (ErrorKind::Timeout, was_sent));
+        assert_eq!((error.kind(), error.may_be_written()), (ErrorKind::TimedOut, was_sent));
         assert!(error.to_string().contains("delivery.timeout.ms"), "{error}");
     }
     hold.release();

@@ -53,7 +53,7 @@ async fn write(producer: Producer, writer: usize) -> Vec<(String, usize, usize)>
 #[tokio::test(flavor = "multi_thread", worker_threads = 3)]
 async fn each_writers_records_arrive_once_and_in_order_through_faults() {
     let rig = Rig::on(Cluster::builder().brokers(3), 6, |it| {
-        (it.memory_bytes, it.batch_bytes, it.codec) = (32 << 10, 2000, Codec::Lz4);
+        (it.memory, it.batch_bytes, it.compression) = (32 << 10, 2000, Codec::Lz4);
     })
     .await;
     for _ in 0..10 {

@@ -11,7 +11,8 @@ use klamm_wire::{Offset, TooLong};
 pub use draft::Draft;
 pub use options::{BatchOptions, NewRecord};
 
-use crate::{CodecError, ControlType, layout};
+use crate::compress::Error as CodecError;
+use crate::{ControlType, layout};
 
 /// Collects records and writes them as one batch, one wrapper, or a run of plain messages.
 ///

@@ -4,7 +4,7 @@ use klamm_compress::Codec;
 use klamm_wire::{LeaderEpoch, Offset, ProducerId};
 
 use crate::layout::attribute;
-use crate::{Header, Headers, Magic, Producer, Record};
+use crate::{Header, Headers, Magic, ProducerStamp, Record};
 
 /// The header of a batch to write. The default is plain magic 2 at offset 0, as a producer sends.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub struct BatchOptions {
     pub(super) base_offset: Offset,
     pub(super) append_time: Option<i64>,
     pub(super) leader_epoch: Option<LeaderEpoch>,
-    pub(super) producer: Option<Producer>,
+    pub(super) producer: Option<ProducerStamp>,
     pub(super) transactional: bool,
     pub(super) control: bool,
 }
@@ -49,7 +49,7 @@ impl BatchOptions {
 
     /// The idempotent producer, and the sequence number of the base offset. It needs magic 2.
     pub fn producer(self, id: ProducerId, epoch: i16, base_sequence: i32) -> Self {
-        Self { producer: Some(Producer { id, epoch, base_sequence }), ..self }
+        Self { producer: Some(ProducerStamp { id, epoch, base_sequence }), ..self }
     }
 
     /// Whether the batch is part of a transaction. It needs magic 2.

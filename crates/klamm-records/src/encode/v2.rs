@@ -4,9 +4,10 @@ use klamm_compress::{Codec, Compressor, Framing};
 use klamm_wire::{LeaderEpoch, ProducerId, write};
 
 use super::{Draft, EncodeError, NewRecord, int32_len};
-use crate::{Magic, Producer, crc, layout};
+use crate::{Magic, ProducerStamp, crc, layout};
 
-const NO_PRODUCER: Producer = Producer { id: ProducerId::NONE, epoch: -1, base_sequence: -1 };
+const NO_PRODUCER: ProducerStamp =
+    ProducerStamp { id: ProducerId::NONE, epoch: -1, base_sequence: -1 };
 
 /// The numbers that a record is written with.
 pub(super) struct Shape {

@@ -2,8 +2,8 @@
 
 use klamm_compress::Framing;
 use klamm_records::{
-    BatchBuilder, Batches, Codec, CodecError, Compressor, EncodeError, ErrorKind, Header, Inflater,
-    Magic, NewRecord, Offset, ProducerId, RawBatch,
+    BatchBuilder, Batches, Codec, Compressor, EncodeError, ErrorKind, Header, Inflater, Magic,
+    NewRecord, Offset, ProducerId, RawBatch,
 };
 use klamm_wire::ErrorKind as Wire;
 
@@ -156,7 +156,10 @@ fn output_past_the_cap_is_refused() {
         let set = encode(at(0).magic(magic).codec(codec), &[NewRecord::new().value(&[0; 5000])]);
         let batch = RawBatch::parse(&set).unwrap().unwrap().verify().unwrap();
         let error = batch.records(&mut Inflater::with_limit(5000)).unwrap_err();
-        assert!(matches!(error.kind(), ErrorKind::Inflate(CodecError::TooLarge { .. })), "{error}");
+        assert!(
+            matches!(error.kind(), ErrorKind::Inflate(klamm_compress::Error::TooLarge { .. })),
+            "{error}"
+        );
         assert!(batch.records(&mut Inflater::with_limit(5100)).is_ok());
     }
 }

@@ -72,7 +72,8 @@ impl Indexes {
             self.chain.pop_front();
         }
         let from = self.end().unwrap_or(offset);
-        let usable = access.listed().filter(|it| it.is_kip405 && self.broken_at != Some(from));
+        let usable =
+            access.listed().filter(|it| it.is_broker_upload && self.broken_at != Some(from));
         let Some(catalog) = usable else { return Ok(Extended::No) };
         let facts = match Self::after(access, catalog, from).await {
             Ok(Err(Extended::AtEnd)) | Err(_) => {

@@ -3,7 +3,7 @@
 use klamm_chunk::{Generation, RecordSet};
 use klamm_wire::Offset;
 
-use super::{Stop, StopReason};
+use super::{StopReason, Stopped};
 use crate::committed::{Committed, Testimony};
 use crate::room::Usage;
 use crate::source::Access;
@@ -25,7 +25,7 @@ pub(super) struct Engine {
 #[expect(clippy::large_enum_variant, reason = "a box would allocate for each set")]
 pub(super) enum Yield {
     Set(Set),
-    Stop(Stop),
+    Stop(Stopped),
 }
 
 /// A set, with the span that it shares its bytes with.
@@ -113,7 +113,7 @@ impl Engine {
         Set { records, span, end }
     }
 
-    fn stop(&mut self, mut reason: StopReason) -> Stop {
+    fn stop(&mut self, mut reason: StopReason) -> Stopped {
         if !matches!(reason, StopReason::Undecided | StopReason::Until) {
             self.catch_up();
         }
@@ -122,7 +122,7 @@ impl Engine {
             self.committed = None;
         }
         self.track.close();
-        Stop { reason, offset: self.position }
+        Stopped { reason, offset: self.position }
     }
 
     /// The track may have crossed a hole, and found no batch after it.

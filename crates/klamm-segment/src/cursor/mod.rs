@@ -12,7 +12,7 @@ use klamm_wire::{Offset, ProducerId};
 use tokio_util::sync::ReusableBoxFuture;
 
 use self::engine::{Engine, Set, Yield};
-pub use self::stop::{Stop, StopReason};
+pub use self::stop::{StopReason, Stopped};
 use crate::Error;
 use crate::committed::Testimony;
 use crate::room::Usage;
@@ -37,7 +37,7 @@ pub struct Cursor {
     step: ReusableBoxFuture<'static, Stepped>,
     /// The set that `next` is partway through.
     current: Option<Set>,
-    stop: Option<Stop>,
+    stop: Option<Stopped>,
     counted: Arc<()>,
 }
 
@@ -69,7 +69,7 @@ impl Cursor {
     }
 
     /// Why the last call gave `None`, if it did.
-    pub fn stop(&self) -> Option<Stop> {
+    pub fn stop(&self) -> Option<Stopped> {
         self.stop
     }
 
@@ -92,6 +92,7 @@ impl Cursor {
     /// Makes every hole between segments from `offset` on a [`Gap`](crate::ErrorKind::Gap), unless a
     /// cleaner's checkpoint covers it. In a compacted topic a lost upload looks like any other hole,
     /// and only a broker that still has those offsets can tell.
+    #[doc(hidden)]
     pub fn doubt_holes_from(&mut self, offset: Option<Offset>) {
         self.doubts_from = offset;
         match &mut self.engine {
@@ -102,6 +103,7 @@ impl Cursor {
 
     /// If a transaction has held the cursor up, the offset up to which the archive shows it open:
     /// the archive's end, or the start of a gap.
+    #[doc(hidden)]
     pub fn undecided_at(&self) -> Option<Offset> {
         self.engine.as_ref()?.undecided_at()
     }
@@ -110,6 +112,7 @@ impl Cursor {
     /// transaction that is open at `end`, which is [`undecided_at`](Self::undecided_at) or before it,
     /// has ended since: those in `aborted`, each a producer and a first offset, by an abort, and the
     /// others by a commit. It holds until the next seek.
+    #[doc(hidden)]
     pub fn assume_outcomes(&mut self, end: Offset, aborted: Vec<(ProducerId, Offset)>) {
         if let Some(engine) = &mut self.engine {
             engine.assume_outcomes(Testimony { end, aborted });

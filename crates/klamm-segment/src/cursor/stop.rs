@@ -6,12 +6,12 @@ use klamm_wire::Offset;
 
 /// Why and where a [`Cursor`](crate::Cursor) has run out of records for now.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stop {
+pub struct Stopped {
     pub(super) reason: StopReason,
     pub(super) offset: Offset,
 }
 
-/// What a [`Stop`] is due to.
+/// What a [`Stopped`] is due to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StopReason {
@@ -27,7 +27,7 @@ pub enum StopReason {
     Undecided,
 }
 
-impl Stop {
+impl Stopped {
     /// Why.
     pub fn reason(&self) -> StopReason {
         self.reason
@@ -39,7 +39,7 @@ impl Stop {
     }
 }
 
-impl fmt::Display for Stop {
+impl fmt::Display for Stopped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let why = match self.reason {
             StopReason::Until => "the end of the bounded read",

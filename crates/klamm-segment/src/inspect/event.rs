@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use klamm_chunk::TopicPartition;
-use klamm_records::{Codec, ControlType, Magic, Producer, Timestamp};
+use klamm_records::{Codec, ControlType, Magic, ProducerStamp, Timestamp};
 use klamm_wire::{LeaderEpoch, Offset};
 
 /// One step of an [`Inspection`](super::Inspection).
@@ -58,7 +58,7 @@ pub struct Batch {
     /// The epoch of the leader that appended it.
     pub leader_epoch: Option<LeaderEpoch>,
     /// Its producer, if that was idempotent or transactional.
-    pub producer: Option<Producer>,
+    pub producer: Option<ProducerStamp>,
     /// Whether it is part of a transaction.
     pub is_transactional: bool,
     /// Whether it holds a marker in place of data.
@@ -87,6 +87,7 @@ pub struct Finding {
 
 /// How much a [`Finding`] matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// A healthy broker's folder can look so, or the broker would mend it.
     Note,

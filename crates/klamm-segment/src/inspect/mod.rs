@@ -27,7 +27,7 @@ use std::vec;
 
 use klamm_chunk::TopicPartition;
 use klamm_records::Inflater;
-pub use klamm_records::{Codec, ControlType, Magic, Producer, Timestamp};
+pub use klamm_records::{Codec, ControlType, Magic, ProducerStamp, Timestamp};
 use klamm_wire::{Offset, ProducerId};
 
 pub use self::event::{Batch, Event, Finding, Segment, Severity, Summary};

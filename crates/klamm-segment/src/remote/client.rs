@@ -35,13 +35,9 @@ struct Shared {
 }
 
 impl Client {
-    pub(super) fn new(store: Arc<dyn Store>, max_requests: usize) -> Result<Self, Error> {
-        if max_requests == 0 {
-            let message = "the limit on concurrent requests must be at least 1";
-            return Err(Error::new(ErrorKind::Settings, message));
-        }
+    pub(super) fn new(store: Arc<dyn Store>, max_requests: usize) -> Self {
         let turns = Semaphore::new(max_requests.min(Semaphore::MAX_PERMITS));
-        Ok(Self(Arc::new(Shared { store, turns, has_answered: AtomicBool::new(false) })))
+        Self(Arc::new(Shared { store, turns, has_answered: AtomicBool::new(false) }))
     }
 
     pub(super) fn root(&self) -> &str {

@@ -12,18 +12,27 @@ pub enum Layout {
     /// `pinterest`: Pinterest's uploader, `[<hash>/]<cluster>/<topic>-<partition>/<base>.log`.
     Pinterest,
     /// `kip405`: Kafka's `LocalTieredStorage`, `<topic>-<partition>-<id>/<base>-<id>.log`.
-    LocalTiered,
+    Kip405,
     /// `aiven`: Aiven's plugin, `<key prefix><topic>-<id>/<partition>/<base>-<id>.log`.
     Aiven,
 }
 
 impl Layout {
-    pub(super) const ALL: [Self; 3] = [Self::Pinterest, Self::LocalTiered, Self::Aiven];
+    pub(super) const ALL: [Self; 3] = [Self::Pinterest, Self::Kip405, Self::Aiven];
+
+    /// Whether brokers upload it (KIP-405). Then it is never compacted, and a segment without a
+    /// transaction index has nothing aborted.
+    pub(crate) fn is_broker_upload(self) -> bool {
+        match self {
+            Self::Pinterest => false,
+            Self::Kip405 | Self::Aiven => true,
+        }
+    }
 
     fn name(self) -> &'static str {
         match self {
             Self::Pinterest => "pinterest",
-            Self::LocalTiered => "kip405",
+            Self::Kip405 => "kip405",
             Self::Aiven => "aiven",
         }
     }

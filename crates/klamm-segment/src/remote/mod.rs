@@ -1,9 +1,9 @@
 //! The segments in a store, as the files that the broker wrote, whatever the layout.
 
 mod aiven;
-mod catalog;
 mod client;
 mod detect;
+mod directory;
 mod layout;
 mod names;
 mod segment;
@@ -16,8 +16,8 @@ use std::sync::Arc;
 use klamm_chunk::{Memory, TopicPartition};
 use klamm_pool::BufferPool;
 
-use self::catalog::Catalog;
 use self::client::Client;
+use self::directory::Directory;
 pub use self::layout::Layout;
 use self::segment::Stored;
 pub(crate) use self::segment::{Details, Listing, Part, RemoteSegment};
@@ -34,7 +34,7 @@ pub(crate) struct Remote(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     client: Client,
-    catalog: Catalog,
+    directory: Directory,
     /// For compressed chunks of which only a part is wanted.
     scratch: BufferPool,
 }
@@ -47,18 +47,14 @@ impl Remote {
         max_requests: usize,
         memory: Memory,
     ) -> Result<Self, Error> {
-        let client = Client::new(store, max_requests)?;
-        let catalog = Catalog::new(client.clone(), detect::site(&client, layout).await?);
-        // Callers hold input while they wait for this, so it may always take its one overdraft.
-        let scratch = BufferPool::builder(memory.budget())
-            .headroom(memory.budget().limit() - memory.input_limit())
-            .overdraft_above(0)
-            .build();
-        Ok(Self(Arc::new(Shared { client, catalog, scratch })))
+        let client = Client::new(store, max_requests);
+        let directory = Directory::new(client.clone(), detect::site(&client, layout).await?);
+        let scratch = memory.scratch().clone();
+        Ok(Self(Arc::new(Shared { client, directory, scratch })))
     }
 
     pub(crate) fn layout(&self) -> Layout {
-        self.0.catalog.layout()
+        self.0.directory.layout()
     }
 
     /// The partitions of one topic or of all, sorted. An unknown topic has none.
@@ -66,12 +62,12 @@ impl Remote {
         &self,
         topic: Option<&str>,
     ) -> Result<Vec<TopicPartition>, Error> {
-        self.0.catalog.partitions(topic).await
+        self.0.directory.partitions(topic).await
     }
 
     /// What the store holds of `partition` now, which is nothing if it is unknown.
     pub(crate) async fn list(&self, partition: &TopicPartition) -> Result<Listing, Error> {
-        self.0.catalog.list(partition).await
+        self.0.directory.list(partition).await
     }
 
     /// Costs one request the first time for Aiven's layout, and none otherwise.

@@ -20,7 +20,7 @@ pub(super) struct SegmentFile {
 pub(super) fn segment_file(layout: Layout, name: &str) -> Option<SegmentFile> {
     let extensions: &[&str] = match layout {
         Layout::Pinterest => &["log", "index", "timeindex"],
-        Layout::LocalTiered => {
+        Layout::Kip405 => {
             &["log", "index", "timeindex", "txnindex", "snapshot", "leader_epoch_checkpoint"]
         }
         Layout::Aiven => &["log", "indexes", "index", "rsm-manifest"],

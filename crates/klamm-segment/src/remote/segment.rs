@@ -158,7 +158,7 @@ impl Objects {
                 Stored::Files([Some(log), Some(offsets), Some(times), None, None, None])
             }
             // The snapshot is written last.
-            Layout::LocalTiered => Stored::Files([
+            Layout::Kip405 => Stored::Files([
                 Some(log),
                 self.take("index"),
                 self.take("timeindex"),

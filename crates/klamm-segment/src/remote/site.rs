@@ -34,7 +34,7 @@ impl Site {
         })?;
         let (root, hashing) = match layout {
             Layout::Aiven => (names::split(parent).0, None),
-            Layout::LocalTiered => (parent, None),
+            Layout::Kip405 => (parent, None),
             Layout::Pinterest => match Hashing::of(parent, &names::partition(name)?) {
                 Some((root, hashing)) => (root, Some(hashing)),
                 None => (parent, None),
@@ -50,7 +50,7 @@ impl Site {
             Layout::Pinterest => {
                 names::partition(name).is_some_and(|it| self.pinterest_folder(&it) == folder)
             }
-            Layout::LocalTiered => parent == self.root && partition_shape(self.layout, "", name),
+            Layout::Kip405 => parent == self.root && partition_shape(self.layout, "", name),
             Layout::Aiven => {
                 let topic = if names::partition_id(name).is_some() { parent } else { folder };
                 let (root, name) = names::split(topic);
@@ -105,7 +105,7 @@ impl Hashing {
 fn partition_shape(layout: Layout, parent_name: &str, name: &str) -> bool {
     match layout {
         Layout::Pinterest => names::partition(name).is_some(),
-        Layout::LocalTiered => names::with_id(name).and_then(|it| names::partition(it.0)).is_some(),
+        Layout::Kip405 => names::with_id(name).and_then(|it| names::partition(it.0)).is_some(),
         Layout::Aiven => names::partition_id(name).and(names::with_id(parent_name)).is_some(),
     }
 }

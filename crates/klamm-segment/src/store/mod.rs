@@ -8,6 +8,7 @@ mod s3;
 use std::fmt::Debug;
 use std::ops::Range;
 use std::pin::Pin;
+use std::sync::Arc;
 
 pub use error::{StoreError, StoreErrorKind};
 pub use folder::Folder;
@@ -67,14 +68,33 @@ pub trait Store: Debug + Send + Sync + 'static {
     fn get<'a>(&'a self, object: &'a Object, range: Range<u64>, sink: Sink<'a>) -> Reply<'a, ()>;
 }
 
+impl<S: Store + ?Sized> Store for Arc<S> {
+    fn root(&self) -> &str {
+        S::root(self)
+    }
+
+    fn prefix(&self) -> &str {
+        S::prefix(self)
+    }
+
+    fn list<'a>(&'a self, query: Query<'a>) -> Reply<'a, Page> {
+        S::list(self, query)
+    }
+
+    fn get<'a>(&'a self, object: &'a Object, range: Range<u64>, sink: Sink<'a>) -> Reply<'a, ()> {
+        S::get(self, object, range, sink)
+    }
+}
+
 /// The future that a [`Store`] answers with.
 pub type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + Send + 'a>>;
 
 /// Takes the next bytes of a download without waiting. Its error ends the download.
 pub type Sink<'a> = &'a mut (dyn FnMut(&[u8]) -> Result<(), StoreError> + Send);
 
-/// What to list.
+/// What to list. The default asks for the first page of the top folder.
 #[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
 pub struct Query<'a> {
     /// The start of the keys. It may end in the middle of a name.
     pub prefix: &'a str,
@@ -103,8 +123,9 @@ impl Query<'_> {
     }
 }
 
-/// A part of a listing.
+/// A part of a listing. Start from the default, which is empty, and fill it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Page {
     /// The objects.
     pub objects: Vec<Object>,

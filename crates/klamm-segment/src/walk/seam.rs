@@ -106,7 +106,7 @@ pub(super) async fn explain(
     let why = match partial {
         Some(base) => format!("; only some files of segment {base} are there"),
         None if access.source.settings.compacted => return Ok(()),
-        None if catalog.is_kip405 => String::new(),
+        None if catalog.is_broker_upload => String::new(),
         None => {
             if catalog.cleaned_to.is_some_and(|cleaned| cleaned >= hole.end) {
                 return Ok(());

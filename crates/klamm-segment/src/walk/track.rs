@@ -183,7 +183,7 @@ impl Track {
         let mut pass = Pass::open(&self.access, segment, horizon, reader).await?;
         let (high_watermark, next_base) = (catalog.high_watermark, catalog.next_base(self.next));
         pass.limits = Limits { high_watermark, next_base, epochs };
-        let has_holes = !catalog.is_kip405 || self.access.source.settings.compacted;
+        let has_holes = !catalog.is_broker_upload || self.access.source.settings.compacted;
         // A file has a ceiling wherever one is known. An object's is only likely, as copies overlap.
         if !self.access.source.is_disk() {
             pass.order.last_ceiling = if has_holes { next_base } else { Some(Offset(0)) };

@@ -101,7 +101,7 @@ async fn each_vector_from_each_layout() {
 
 #[tokio::test]
 async fn a_real_store_hands_over_to_its_broker_without_gap_or_repeat() {
-    let layouts = [Layout::LocalTiered, Layout::Aiven, Layout::Aiven];
+    let layouts = [Layout::Kip405, Layout::Aiven, Layout::Aiven];
     for (name, layout) in ["kip405", "aiven-plain", "aiven-zstd"].into_iter().zip(layouts) {
         // Tiny ranges make each span wait, and a bound makes the indexes decide.
         let cases =

@@ -36,8 +36,9 @@ fn key(store: &dyn Store, name: &str) -> String {
 async fn list(store: &dyn Store, prefix: &str, recursive: bool) -> Result<Page, StoreError> {
     let (prefix, mut all) = (key(store, prefix), Page::default());
     loop {
-        let page =
-            store.list(Query { prefix: &prefix, recursive, page: all.next.as_deref() }).await?;
+        let mut query = Query::default();
+        (query.prefix, query.recursive, query.page) = (&prefix, recursive, all.next.as_deref());
+        let page = store.list(query).await?;
         all.objects.extend(page.objects);
         all.folders.extend(page.folders);
         all.next = page.next;

@@ -82,7 +82,7 @@ impl Cluster {
     /// Ends the producer's transaction in this partition with a commit marker, which takes an
     /// offset.
     #[track_caller]
-    pub fn commit(
+    pub fn commit_transaction(
         &self,
         topic: &str,
         partition: impl Into<PartitionId>,
@@ -94,7 +94,7 @@ impl Cluster {
     /// Ends the producer's transaction in this partition with an abort marker, which takes an
     /// offset.
     #[track_caller]
-    pub fn abort(
+    pub fn abort_transaction(
         &self,
         topic: &str,
         partition: impl Into<PartitionId>,

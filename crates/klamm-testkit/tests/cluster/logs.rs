@@ -85,7 +85,7 @@ fn read_committed_stops_at_the_oldest_open_transaction() {
     assert_eq!(last_offsets(read_committed(&mut client, 2, MIB)), []);
     assert_eq!(last_offsets(client.fetch(12, at(0, 0))), [0, 1, 2]);
 
-    cluster.commit("t", 0, 7);
+    cluster.commit_transaction("t", 0, 7);
     let data = read_committed(&mut client, 0, MIB);
     assert_eq!((last_offsets(data), aborted(data)), (vec![0, 1], vec![]));
 }
@@ -95,9 +95,9 @@ fn the_aborted_list_has_what_overlaps_the_records() {
     let (cluster, mut client) = start(Cluster::builder(), 1);
     cluster.append_transactional("t", 0, 7, ["0"]);
     cluster.append_transactional("t", 0, 8, ["1"]);
-    cluster.abort("t", 0, 8);
+    cluster.abort_transaction("t", 0, 8);
     cluster.append_transactional("t", 0, 7, ["3"]);
-    cluster.abort("t", 0, 7);
+    cluster.abort_transaction("t", 0, 7);
     cluster.append("t", 0, ["5"]);
     assert_eq!(
         aborted(read_committed(&mut client, 0, MIB)),
@@ -114,7 +114,7 @@ fn the_aborted_list_has_what_overlaps_the_records() {
 fn a_lost_marker_opens_its_transaction_again() {
     let (cluster, mut client) = start(Cluster::builder(), 1);
     cluster.append_transactional("t", 0, 7, ["a"]);
-    cluster.abort("t", 0, 7);
+    cluster.abort_transaction("t", 0, 7);
     cluster.elect_unclean("t", 0, 1, 1);
     assert_eq!(read_committed(&mut client, 0, MIB).last_stable_offset, Offset(0));
 }

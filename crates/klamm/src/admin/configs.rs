@@ -13,6 +13,8 @@ use crate::{BrokerId, Error, ErrorCode, ErrorKind};
 
 /// A topic's settings take some 2 KiB, so this keeps a reply far below any limit on frames.
 const TOPICS_PER_REQUEST: usize = 200;
+/// Before Kafka 2.0, a topic that does not exist is described as having the defaults.
+const KNOWS_TOPICS_FROM: crate::ApiVersion = 2;
 
 /// The settings in force on one broker or topic.
 ///
@@ -75,9 +77,19 @@ impl Admin {
         for names in names.chunks(TOPICS_PER_REQUEST) {
             let request = request(ResourceType::TOPIC, names);
             let attempt = || async {
-                Ok(self.cluster().call(DescribeConfigsRequest::VERSIONS, &request).await?.0)
+                Ok(self.cluster().call(DescribeConfigsRequest::VERSIONS, &request).await?)
             };
-            let mut results = by_name(self.patience().retry(attempt).await?);
+            let (response, version) = self.patience().retry(attempt).await?;
+            let mut results = by_name(response);
+            if version < KNOWS_TOPICS_FROM {
+                for topic in self.metadata(names).await?.topics {
+                    if let (Some(code @ ErrorCode::UNKNOWN_TOPIC_OR_PARTITION), Some(result)) =
+                        (topic.error, results.get_mut(&topic.name))
+                    {
+                        result.error_code = code;
+                    }
+                }
+            }
             for name in names {
                 let answer = configs(&format!("topic {name}"), results.remove(name));
                 answers.insert(name.clone(), answer);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use klamm_cluster::{Connection, Metadata, Topic};
+use klamm_cluster::{Connection, Metadata, TopicMetadata};
 use klamm_protocol::api_versions::ApiVersionsRequest;
 use klamm_protocol::{ApiKey, VersionRange};
 
@@ -72,7 +72,7 @@ impl Admin {
 }
 
 /// A topic that has partitions.
-pub(super) fn topic<'a>(metadata: &'a Metadata, name: &str) -> Result<&'a Topic, Error> {
+pub(super) fn topic<'a>(metadata: &'a Metadata, name: &str) -> Result<&'a TopicMetadata, Error> {
     let topic = metadata.topic(name);
     let (why, code) = match (topic, topic.and_then(|topic| topic.error)) {
         (Some(topic), None) if !topic.partitions.is_empty() => return Ok(topic),

@@ -9,10 +9,7 @@ mod patience;
 mod pool;
 
 use klamm_cluster::Cluster;
-pub use klamm_cluster::{
-    Address, Broker as BrokerMetadata, Metadata, Partition as PartitionMetadata,
-    Topic as TopicMetadata,
-};
+pub use klamm_cluster::{Address, BrokerMetadata, Metadata, PartitionMetadata, TopicMetadata};
 pub use klamm_protocol::{ApiKey, VersionRange};
 
 pub use self::configs::Configs;

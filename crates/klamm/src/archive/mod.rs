@@ -4,20 +4,19 @@
 //! and decides where the partition goes when that runs dry.
 
 mod feeder;
+mod feeding;
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use klamm_cluster::Cluster;
 use klamm_fetch::FetchClient;
-use klamm_fetch::feed::{Feeds, Preference};
+use klamm_fetch::feed::Preference;
 use klamm_segment::store::Store;
-use tokio::task::JoinSet;
 
-use self::feeder::Feeder;
-use crate::{Assignment, Error, ErrorKind, IsolationLevel, Layout, TopicPartition};
+pub(crate) use self::feeding::Feeding;
+use crate::{Error, ErrorKind, IsolationLevel, Layout};
 
 /// Where Kafka's log segments are kept, apart from the brokers.
 #[derive(Debug, Clone)]
@@ -83,16 +82,11 @@ impl Default for Settings {
     }
 }
 
-/// An open archive, and the task that feeds the client from it. Dropping it ends that task.
-#[derive(Debug)]
-pub(crate) struct Feeding {
-    archive: klamm_segment::Archive,
-    /// Whether no broker gives records.
-    pub(crate) is_alone: bool,
-    _task: JoinSet<()>,
-}
-
 impl Settings {
+    pub(crate) fn has_archive(&self) -> bool {
+        self.archive.is_some()
+    }
+
     /// A client that reads as these settings say.
     pub(crate) async fn start(
         self,
@@ -127,9 +121,7 @@ impl Settings {
                 klamm_segment::Archive::from_store(store.clone(), segments, client.decoder()).await
             }
         }?;
-        let mut task = JoinSet::new();
-        task.spawn(serve(feeds, archive.clone(), preference, self));
-        Ok((client, Some(Feeding { archive, is_alone: preference.is_none(), _task: task })))
+        Ok((client, Some(Feeding::start(archive, feeds, preference, self))))
     }
 
     fn segments(
@@ -141,61 +133,8 @@ impl Settings {
             .max_requests(self.max_requests)
             .max_batch_bytes(max_batch_bytes)
             .compacted(self.compacted)
-            .isolation_level(match isolation {
-                IsolationLevel::ReadCommitted => klamm_segment::IsolationLevel::ReadCommitted,
-                IsolationLevel::ReadUncommitted => klamm_segment::IsolationLevel::ReadUncommitted,
-            });
+            .isolation_level(isolation);
         self.layout.into_iter().fold(settings, klamm_segment::Settings::layout)
-    }
-}
-
-impl Feeding {
-    /// The partitions of one topic, or of all.
-    pub(crate) async fn partitions(
-        &self,
-        topic: Option<&str>,
-    ) -> Result<Vec<TopicPartition>, Error> {
-        Ok(self.archive.partitions(topic).await?)
-    }
-
-    /// Assigns among the partitions that the archive has.
-    pub(crate) async fn assign(
-        &self,
-        client: &FetchClient,
-        assignments: &[Assignment],
-    ) -> Result<(), Error> {
-        let topics: BTreeSet<_> = assignments.iter().map(Assignment::topic_name).collect();
-        let mut existing = Vec::new();
-        for topic in topics {
-            let partitions = self.partitions(Some(topic)).await?;
-            if partitions.is_empty() {
-                let message = format_args!("the archive has no topic {topic}");
-                return Err(Error::new(ErrorKind::UnknownTopic, message));
-            }
-            existing.extend(partitions);
-        }
-        Ok(client.assign_among(assignments, &existing)?)
-    }
-}
-
-async fn serve(
-    mut feeds: Feeds,
-    archive: klamm_segment::Archive,
-    preference: Option<Preference>,
-    settings: Settings,
-) {
-    let (mut feeders, log) = (JoinSet::new(), Arc::default());
-    loop {
-        tokio::select! {
-            feed = feeds.next() => {
-                let Some(feed) = feed else { return };
-                feeders.spawn(Feeder::new(archive.clone(), preference, &settings, Arc::clone(&log)).run(feed));
-            }
-            Some(Err(failure)) = feeders.join_next() => {
-                // Dropping the feeds closes the client, so that no reader waits for a dead task.
-                return tracing::error!("reading the archive has failed: {failure}");
-            }
-        }
     }
 }
 

@@ -8,6 +8,9 @@ use crate::{Archive, ArchiveMode, Layout};
 /// Archives.
 impl ConsumerBuilder {
     /// Reads old records from here, and then goes on at the brokers without a gap or a repeat.
+    ///
+    /// Reading still starts at the end by default, so give a [`Start`](crate::Start) or
+    /// [`ResetPolicy::Earliest`](crate::ResetPolicy::Earliest).
     pub fn archive(mut self, archive: Archive) -> Self {
         self.archive.archive = Some(archive);
         self
@@ -55,7 +58,7 @@ impl ConsumerBuilder {
 
     /// Whether an archived topic must have the id of the brokers' topic of that name
     /// (`archive.check.topic.id`). By default it must, where both have one.
-    pub fn archive_checks_topic_id(mut self, check: bool) -> Self {
+    pub fn archive_check_topic_id(mut self, check: bool) -> Self {
         self.archive.checks_topic_ids = check;
         self
     }

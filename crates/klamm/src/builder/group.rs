@@ -107,7 +107,7 @@ impl ConsumerBuilder {
     /// How long an unmarked record may hold a commit back before it is reported
     /// (`commit.stall.timeout.ms`). The default is 60 s.
     pub fn commit_stall_timeout(mut self, timeout: Duration) -> Self {
-        self.group.stall_timeout = timeout;
+        self.group.commit_stall_timeout = timeout;
         self
     }
 }

@@ -1,5 +1,6 @@
 //! The typed way to set up a consumer, and in `producer` a producer.
 
+#[cfg(feature = "archive")]
 mod archive;
 mod connection;
 mod group;
@@ -68,9 +69,10 @@ impl ConsumerBuilder {
         let group = self.group_settings()?;
         self.cluster.bootstrap = self.bootstrap?;
         let max_batch_bytes = self.cluster.max_frame_bytes;
-        let cluster = match (self.cluster.bootstrap.is_empty(), &self.archive.archive, &group) {
-            (true, Some(_), None) => None,
-            (true, Some(_), Some(_)) => {
+        let cluster = match (self.cluster.bootstrap.is_empty(), self.archive.has_archive(), &group)
+        {
+            (true, true, None) => None,
+            (true, true, Some(_)) => {
                 let why = "a group needs brokers, even if the records come from an archive";
                 return Err(Error::new(ErrorKind::Settings, why));
             }
@@ -94,6 +96,10 @@ impl ConsumerBuilder {
             let why = "a consumer either subscribes or has partitions assigned, not both";
             return Err(Error::new(ErrorKind::Settings, why));
         }
+        if self.subscribed_stop != Stop::Never && !self.assignments.is_empty() {
+            let why = "stop_subscribed_at is for subscriptions; give each assignment its own stop";
+            return Err(Error::new(ErrorKind::Settings, why));
+        }
         let Some(group_id) = &self.group_id else {
             return if self.subscriptions.is_empty() { Ok(None) } else { Err(no_group()) };
         };
@@ -106,7 +112,7 @@ impl ConsumerBuilder {
     /// The one budget over replies, inflated bytes, idle buffers and the chunks that the application
     /// holds (`memory.max.bytes`). The default is 64 MiB and the least is 1 MiB.
     pub fn memory(mut self, bytes: usize) -> Self {
-        self.fetch.memory_bytes = bytes;
+        self.fetch.memory = bytes;
         self
     }
 

@@ -58,7 +58,7 @@ impl ProducerBuilder {
 
     /// How batches are compressed (`compression.type`). By default they are not.
     pub fn compression(mut self, codec: Codec) -> Self {
-        self.produce.codec = codec;
+        self.produce.compression = codec;
         self
     }
 
@@ -76,7 +76,7 @@ impl ProducerBuilder {
 
     /// The budget for records that are not yet delivered (`buffer.memory`). The default is 32 MiB.
     pub fn memory(mut self, bytes: usize) -> Self {
-        self.produce.memory_bytes = bytes;
+        self.produce.memory = bytes;
         self
     }
 

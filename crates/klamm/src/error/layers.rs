@@ -67,9 +67,9 @@ impl From<klamm_produce::Error> for Error {
         use klamm_produce::ErrorKind as Cause;
         let kind = match (error.kind(), error.code()) {
             (Cause::Settings, _) => ErrorKind::Settings,
-            (Cause::Network, _) => ErrorKind::Unreachable,
-            (Cause::Timeout, _) => ErrorKind::TimedOut,
-            (Cause::Unsupported, _) => ErrorKind::UnsupportedVersion,
+            (Cause::Unreachable, _) => ErrorKind::Unreachable,
+            (Cause::TimedOut, _) => ErrorKind::TimedOut,
+            (Cause::UnsupportedVersion, _) => ErrorKind::UnsupportedVersion,
             (Cause::Tls, _) => ErrorKind::Tls,
             (Cause::Authentication, _) => ErrorKind::Authentication,
             (Cause::Authorization | Cause::Refused, Some(code)) => ErrorKind::Refused(code),
@@ -92,6 +92,7 @@ impl From<klamm_produce::Error> for Error {
     }
 }
 
+#[cfg(feature = "archive")]
 impl From<klamm_segment::Error> for Error {
     fn from(error: klamm_segment::Error) -> Self {
         use klamm_segment::ErrorKind as Cause;
@@ -120,11 +121,11 @@ fn connection_kind(cause: klamm_cluster::ErrorKind) -> ErrorKind {
     use klamm_cluster::ErrorKind as Cause;
     match cause {
         Cause::Settings => ErrorKind::Settings,
-        Cause::Network | Cause::Timeout => ErrorKind::Unreachable,
+        Cause::Unreachable | Cause::TimedOut => ErrorKind::Unreachable,
         Cause::Tls => ErrorKind::Tls,
         Cause::Authentication => ErrorKind::Authentication,
         Cause::UnsupportedVersion => ErrorKind::UnsupportedVersion,
-        Cause::FrameTooLarge => ErrorKind::TooLarge,
+        Cause::TooLarge => ErrorKind::TooLarge,
         _ => ErrorKind::Protocol,
     }
 }

@@ -61,7 +61,8 @@ pub enum ErrorKind {
     /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     PositionLost(ResetCause),
     /// The offsets from [`Error::offset`] up to [`Error::skip_to`] are missing from the archive, and no
-    /// broker has them.
+    /// broker has them. Or they are the tail of a bounded read, and the broker has
+    /// sent none of them for 30 s.
     Gap,
     /// The archive cannot be read: a wrong path, bucket, credentials or layout, an encrypted segment,
     /// or a fault of the disk.

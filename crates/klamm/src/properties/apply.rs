@@ -9,7 +9,7 @@ use super::role::{Client, Role};
 use super::security::Security;
 use super::table::{self, Action, Key, Row, Scope};
 use super::{Properties, suggest};
-use crate::{Archive, Consumer, ConsumerBuilder, Error, ProducerBuilder, Profile};
+use crate::{Consumer, ConsumerBuilder, Error, ProducerBuilder, Profile};
 
 impl ConsumerBuilder {
     /// A builder with these settings, which its methods can still change. `bootstrap.servers` must
@@ -26,9 +26,10 @@ impl ConsumerBuilder {
 
     /// As [`from_properties`](Self::from_properties), with an [`archive`](Self::archive). Without
     /// `bootstrap.servers`, only that is read.
+    #[cfg(feature = "archive")]
     pub fn from_properties_and_archive(
         properties: &Properties,
-        archive: Archive,
+        archive: crate::Archive,
     ) -> Result<Self, Error> {
         apply(Consumer::archive_builder(archive), properties)
     }

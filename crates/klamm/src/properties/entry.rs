@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::Arc;
 
-use klamm_cluster::looks_secret;
+use klamm_cluster::internal::looks_secret;
 
 use super::syntax::Backslash;
 use super::table::{self, Key, Row};

@@ -3,10 +3,7 @@
 use std::time::Duration;
 
 use super::entry::Entry;
-use crate::{
-    Acks, ArchiveMode, Assignor, Codec, Error, GroupProtocol, IsolationLevel, Layout, Partitioner,
-    Profile,
-};
+use crate::{Acks, Assignor, Codec, Error, GroupProtocol, IsolationLevel, Partitioner, Profile};
 
 /// One setting in a `T`.
 pub(super) struct Field<T> {
@@ -113,15 +110,6 @@ impl Words for Acks {
         &[("all", Self::All), ("-1", Self::All), ("1", Self::Leader), ("0", Self::None)];
 }
 
-impl Words for ArchiveMode {
-    const WORDS: &[(&str, Self)] = &[
-        ("archive-first", Self::ArchiveFirst),
-        ("broker-first", Self::BrokerFirst),
-        ("archive-only", Self::ArchiveOnly),
-        ("broker-only", Self::BrokerOnly),
-    ];
-}
-
 impl Words for Codec {
     const WORDS: &[(&str, Self)] = &[
         ("none", Self::None),
@@ -139,15 +127,6 @@ impl Words for GroupProtocol {
 impl Words for IsolationLevel {
     const WORDS: &[(&str, Self)] =
         &[("read_uncommitted", Self::ReadUncommitted), ("read_committed", Self::ReadCommitted)];
-}
-
-impl Words for Option<Layout> {
-    const WORDS: &[(&str, Self)] = &[
-        ("detect", None),
-        ("pinterest", Some(Layout::Pinterest)),
-        ("kip405", Some(Layout::LocalTiered)),
-        ("aiven", Some(Layout::Aiven)),
-    ];
 }
 
 impl Words for Partitioner {

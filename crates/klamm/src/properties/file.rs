@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use klamm_cluster::looks_secret;
+use klamm_cluster::internal::looks_secret;
 
 use super::table;
 use crate::{Error, ErrorKind};

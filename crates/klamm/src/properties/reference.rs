@@ -19,6 +19,7 @@ impl PropertyReference {
     }
 
     /// The same as Markdown tables, each under a third-level heading.
+    #[doc(hidden)]
     pub fn markdown(&self) -> String {
         let mut lines = Vec::new();
         for section in SECTIONS {

@@ -54,7 +54,7 @@ impl Client for ConsumerBuilder {
     }
 
     fn needs_brokers(&self) -> bool {
-        self.archive.archive.is_none()
+        !self.archive.has_archive()
     }
 }
 

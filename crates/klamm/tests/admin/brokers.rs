@@ -31,6 +31,18 @@ async fn each_broker_and_topic_has_settings_of_its_own() {
 }
 
 #[tokio::test]
+async fn a_missing_topic_has_no_settings_though_an_old_broker_describes_it() {
+    let cluster = Cluster::builder().api_versions(ApiKey::DESCRIBE_CONFIGS, 1, 1).start().unwrap();
+    cluster.create_topic("t", 1);
+    let described = |name: &str| DescribeConfigsResult::default().resource_name(name.into());
+    answer_once(&cluster, vec![described("gone"), described("t")]);
+    let admin = builder(&cluster).admin().await.unwrap();
+    let topics = admin.topic_configs(["gone", "t"]).await.unwrap().into_values();
+    let kinds = Vec::from_iter(topics.map(|it| it.err().map(|error| error.kind())));
+    assert_eq!(kinds, [Some(ErrorKind::UnknownTopic), None]);
+}
+
+#[tokio::test]
 async fn a_sensitive_value_is_dropped_even_if_the_broker_sends_it() {
     let cluster = Cluster::builder().api_versions(ApiKey::DESCRIBE_CONFIGS, 1, 1).start().unwrap();
     let entry = |name: &str, value: &str| {
@@ -38,14 +50,7 @@ async fn a_sensitive_value_is_dropped_even_if_the_broker_sends_it() {
     };
     let entries = vec![entry("open", "shown"), entry("key", "hunter2").is_sensitive(true)];
     let result = DescribeConfigsResult::default().resource_name("1".into()).configs(entries);
-    let response = DescribeConfigsResponse::default().results(vec![result]);
-    cluster.on_next(ApiKey::DESCRIBE_CONFIGS).edit_reply(move |reply| {
-        // The size and the correlation id.
-        reply.truncate(8);
-        response.encode(1, reply).unwrap();
-        let size = reply.len() as u32 - 4;
-        reply[..4].copy_from_slice(&size.to_be_bytes());
-    });
+    answer_once(&cluster, vec![result]);
     let admin = builder(&cluster).admin().await.unwrap();
     let shown = format!("{:?}", admin.broker_configs(BrokerId(1)).await.unwrap());
     assert!(shown.contains("shown") && !shown.contains("hunter2"), "{shown}");
@@ -69,4 +74,16 @@ async fn a_missing_api_and_a_missing_right_differ() {
         admin.broker_configs(BrokerId(1)).await.unwrap_err().kind(),
         ErrorKind::Refused(code)
     );
+}
+
+/// In version 1.
+fn answer_once(cluster: &Cluster, results: Vec<DescribeConfigsResult>) {
+    let response = DescribeConfigsResponse::default().results(results);
+    cluster.on_next(ApiKey::DESCRIBE_CONFIGS).edit_reply(move |reply| {
+        // The size and the correlation id.
+        reply.truncate(8);
+        response.encode(1, reply).unwrap();
+        let size = reply.len() as u32 - 4;
+        reply[..4].copy_from_slice(&size.to_be_bytes());
+    });
 }

@@ -71,8 +71,8 @@ pub(crate) fn serve() {
     for partition in turns() {
         new.append_transactional("aborts", partition, 1, batch(Magic::V2).take(10));
         new.append_transactional("aborts", partition, 2, batch(Magic::V2));
-        new.abort("aborts", partition, 1);
-        new.commit("aborts", partition, 2);
+        new.abort_transaction("aborts", partition, 1);
+        new.commit_transaction("aborts", partition, 2);
     }
     println!("{}\n{}", new.bootstrap(), old.bootstrap());
     _ = std::io::stdin().read(&mut [0]);

@@ -230,6 +230,6 @@ async fn an_archive_with_another_topic_id_is_refused_unless_that_is_allowed() {
     fs::write(folder.join(format!("{:020}.log", 0)), history.bytes(0..70)).unwrap();
     let builder = || with_brokers(Archive::path(&folder), &cluster);
     assert_eq!(story(builder(), Offset(0)).await, "Archive up to None");
-    let allowed = builder().archive_checks_topic_id(false);
+    let allowed = builder().archive_check_topic_id(false);
     assert_eq!(story(allowed, Offset(0)).await, "archive 0..70, broker 70..100");
 }

@@ -56,7 +56,7 @@ async fn store_and_broker_together_give_what_java_read() {
         for mode in [ArchiveMode::ArchiveFirst, ArchiveMode::BrokerFirst] {
             let builder = with_brokers(Archive::path(sample("kip405/remote")), &cluster);
             let builder =
-                builder.archive_checks_topic_id(false).isolation_level(level).archive_mode(mode);
+                builder.archive_check_topic_id(false).isolation_level(level).archive_mode(mode);
             assert_eq!(read(builder).await.unwrap(), expected, "{level:?}, {mode:?}");
         }
     }

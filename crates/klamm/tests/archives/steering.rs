@@ -2,7 +2,7 @@
 
 use klamm::{ArchiveMode, Assignment, Offset, Start, Stop};
 use klamm_fetch::FetchClient;
-use klamm_fetch::feed::{Demand, Next, Supply};
+use klamm_fetch::feed::{Demand, Supply, WhenDry};
 use klamm_testkit::ApiKey;
 
 use crate::support::*;
@@ -23,7 +23,7 @@ async fn a_seek_forgets_where_the_feed_ran_dry() {
     client.assign_among(&[Assignment::topic(TOPIC).start(Offset(60))], &[part(0)]).unwrap();
     let feed = soon(feeds.next()).await.unwrap();
     assert!(matches!(soon(feed.demand()).await, Some(Demand::Read { from: Offset(60), .. })));
-    feed.supply(Supply::Dry(Offset(70), Next::Wait(BRIEF)));
+    feed.supply(Supply::Dry(Offset(70), WhenDry::Wait(BRIEF)));
     client.control().seek(&part(0), Offset(5)).unwrap();
     assert!(matches!(soon(feed.demand()).await, Some(Demand::Read { from: Offset(5), .. })));
 }

@@ -55,7 +55,7 @@ async fn without_background_commits_an_explicit_one_reports_the_gap() {
 async fn markers_and_aborted_records_are_committed_without_a_mark() {
     let cluster = cluster(1);
     cluster.append_transactional(TOPIC, 0, 1, ["0", "1"]);
-    cluster.commit(TOPIC, 0, 1);
+    cluster.commit_transaction(TOPIC, 0, 1);
     let builder = eager(&cluster).isolation_level(IsolationLevel::ReadCommitted);
     let mut consumer = builder.partition_max_bytes(1 << 20).connect().await.unwrap();
     let first = chunk(&mut consumer).await;
@@ -63,7 +63,7 @@ async fn markers_and_aborted_records_are_committed_without_a_mark() {
     polling(&mut consumer, cluster.until_committed(GROUP, TOPIC, 0, 3)).await;
 
     cluster.append_transactional(TOPIC, 0, 1, ["3", "4"]);
-    cluster.abort(TOPIC, 0, 1);
+    cluster.abort_transaction(TOPIC, 0, 1);
     let events = polling(&mut consumer, cluster.until_committed(GROUP, TOPIC, 0, 6)).await;
     assert_eq!(events, [""; 0]);
 }
@@ -122,4 +122,16 @@ async fn too_many_gaps_hold_the_partition_until_one_closes() {
     let resumes_at = consumer.position(&part(0)).unwrap().0;
     unmarked.into_iter().for_each(|position| assert!(consumer.mark_done(position)));
     assert_eq!(span(&chunk(&mut consumer).await).start, resumes_at);
+}
+
+#[tokio::test]
+async fn a_worker_can_ask_whether_its_chunk_is_still_owned() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 10);
+    let mut consumer = eager(&cluster).connect().await.unwrap();
+    let first = chunk(&mut consumer).await.position();
+    assert!(consumer.control().owns(first));
+    cluster.expire_member(GROUP, &cluster.group(GROUP).unwrap().members[0].id);
+    let again = chunk(&mut consumer).await.position();
+    assert_eq!([first, again].map(|it| consumer.control().owns(it)), [false, true]);
 }

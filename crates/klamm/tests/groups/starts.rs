@@ -126,12 +126,19 @@ async fn offsets_kept_elsewhere_need_no_group() {
     fill(&cluster, 0, 10);
     let open = async |stored: Option<Checkpoint>| {
         let orders = Assignment::topic(TOPIC).resume_from(stored.map(|it| (part(0), it)));
-        let builder = Consumer::builder(cluster.bootstrap()).reset_policy(ResetPolicy::Earliest);
-        builder.assign([orders]).connect().await.unwrap()
+        let builder = Consumer::builder(cluster.bootstrap());
+        builder.assign([orders.start(klamm::Start::Beginning)]).connect().await.unwrap()
     };
     let mut first = open(None).await;
     let all = chunk(&mut first).await;
     first.mark_done(all.position_through(Offset(5)));
     let stored = first.control().status(&part(0)).unwrap().done;
     assert_eq!(span(&chunk(&mut open(stored).await).await), 6..10);
+}
+
+#[tokio::test]
+async fn a_stop_for_subscriptions_is_not_ignored_by_an_assignment() {
+    let cluster = cluster(1);
+    let builder = in_group(&cluster).stop_subscribed_at(klamm::Stop::End).assign([TOPIC]);
+    assert_eq!(builder.connect().await.unwrap_err().kind(), klamm::ErrorKind::Settings);
 }

@@ -55,7 +55,7 @@ impl Cluster {
             4 => ("fetch error", Trick::FetchError(dice.pick(&FETCH_ERRORS))),
             5 => ("throttle", Trick::Throttle(dice.pick(&[30, 700]))),
             6 | 7 => ("delay", Trick::Delay(dice.millis(&[20, 300, 1500]))),
-            8 => ("hang-up", Trick::Fail(ErrorKind::Network)),
+            8 => ("hang-up", Trick::Fail(ErrorKind::Unreachable)),
             9 => ("refusal", Trick::Fail(ErrorKind::Authentication)),
             10 | 11 => ("stale metadata", Trick::Stale(dice.below(self.views.len()))),
             12 => ("hidden epochs", Trick::HideEpochs),

@@ -89,7 +89,7 @@ impl Link {
             State::Receiving(mut connection, reply) => {
                 let Reply { mut frame, oversize, throttle_ms } = reply?;
                 if oversize {
-                    return Err(Error::new(ErrorKind::FrameTooLarge, "the reply is too large"));
+                    return Err(Error::new(ErrorKind::TooLarge, "the reply is too large"));
                 }
                 connection.throttled_until = now + Duration::from_millis(throttle_ms as u64);
                 world.fetcher.handle_round_trip(self.id, now);
@@ -198,5 +198,5 @@ impl Connection {
 }
 
 fn network_error() -> Error {
-    Error::new(ErrorKind::Network, "the broker is down")
+    Error::new(ErrorKind::Unreachable, "the broker is down")
 }

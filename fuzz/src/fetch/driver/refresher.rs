@@ -43,7 +43,7 @@ impl Refresher {
 
 impl World {
     pub(in crate::fetch) fn metadata(&mut self, topics: &[String]) -> Result<Metadata, Error> {
-        let unreachable = || Error::new(ErrorKind::Network, "no broker is up");
+        let unreachable = || Error::new(ErrorKind::Unreachable, "no broker is up");
         let mut frame = self.cluster.metadata(topics).ok_or_else(unreachable)?.frame;
         self.mangle(&mut frame);
         let version = self.setup.release.metadata;

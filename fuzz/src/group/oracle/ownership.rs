@@ -100,11 +100,11 @@ impl World {
     pub(in crate::group) fn check_event(&mut self, id: usize, event: &Event) {
         let (assigned, revoking) = (Some(Announced::Assigned), Some(Announced::Revoking));
         let (kind, names, after, becomes): (_, &[TopicPartition], &[_], _) = match event {
-            Event::Assigned(names) => ("assigned", names, &[None], assigned),
-            Event::Revoking(names) => ("revoking", names, &[assigned], revoking),
-            Event::Revoked(names) => ("revoked", names, &[revoking], None),
-            Event::Lost(names) => ("lost", names, &[assigned, revoking], None),
-            Event::CommitStalled(name, _) => {
+            Event::Assigned { partitions: names, .. } => ("assigned", names, &[None], assigned),
+            Event::Revoking { partitions: names, .. } => ("revoking", names, &[assigned], revoking),
+            Event::Revoked { partitions: names, .. } => ("revoked", names, &[revoking], None),
+            Event::Lost { partitions: names, .. } => ("lost", names, &[assigned, revoking], None),
+            Event::CommitStalled { partition: name, .. } => {
                 ("commit stalled", std::slice::from_ref(name), &[assigned], assigned)
             }
             _ => panic!("an unknown event: {event:?}"),
@@ -120,10 +120,10 @@ impl World {
             member.announced.extend(becomes.map(|it| (slot, it)));
             let was_committed = member.tenures[&slot].was_committed;
             let is_true = match event {
-                Event::Assigned(_) => flowing.contains(&slot),
-                Event::Revoking(_) => !flowing.contains(&slot),
-                Event::Revoked(_) if member.settings.auto_commit => was_committed == Some(true),
-                Event::Revoked(_) | Event::Lost(_) => was_committed.is_some(),
+                Event::Assigned { .. } => flowing.contains(&slot),
+                Event::Revoking { .. } => !flowing.contains(&slot),
+                Event::Revoked { .. } if member.settings.auto_commit => was_committed == Some(true),
+                Event::Revoked { .. } | Event::Lost { .. } => was_committed.is_some(),
                 _ => true,
             };
             assert!(is_true, "member {id}: {event:?} is not true of {slot:?}");

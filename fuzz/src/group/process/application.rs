@@ -130,7 +130,7 @@ impl Process {
         match self.with(world, Machine::poll_event) {
             Some(Ok(event)) => {
                 world.check_event(self.id, &event);
-                self.application.is_dirty |= matches!(event, Event::Assigned(_));
+                self.application.is_dirty |= matches!(event, Event::Assigned { .. });
             }
             Some(Err(error)) => {
                 world.check_error(self.id, &error);

@@ -44,7 +44,7 @@ impl Task {
         if let Some(link) = &mut self.links[route.lane as usize]
             && link.flight.is_some_and(|(serial, _)| serial == route.serial)
         {
-            link.arrived.get_or_insert(reply.ok_or_else(|| fault(ErrorKind::Network)));
+            link.arrived.get_or_insert(reply.ok_or_else(|| fault(ErrorKind::Unreachable)));
             self.due = earlier(self.due, Some(now));
         }
     }
@@ -119,9 +119,9 @@ impl Process {
         world.count_request(self.id);
         let now = world.journal.now;
         Some(if world.is_cut_off(self.id, None) {
-            (now + REQUEST_TIMEOUT / 2, Err(fault(ErrorKind::Timeout)))
+            (now + REQUEST_TIMEOUT / 2, Err(fault(ErrorKind::TimedOut)))
         } else if world.has_accident() {
-            (now + world.latency(), Err(fault(ErrorKind::Network)))
+            (now + world.latency(), Err(fault(ErrorKind::Unreachable)))
         } else {
             (now + world.latency(), Ok(answer))
         })
@@ -154,7 +154,7 @@ impl Process {
         let (line, now) = (link.line, world.journal.now);
         if let Some((serial, deadline)) = link.flight {
             let Some(reply) = link.arrived.take().transpose()? else {
-                return if now < deadline { Ok(()) } else { Err(fault(ErrorKind::Timeout)) };
+                return if now < deadline { Ok(()) } else { Err(fault(ErrorKind::TimedOut)) };
             };
             world.network.awaited.remove(&serial);
             link.flight = None;
@@ -167,7 +167,7 @@ impl Process {
         let wait = self.with(world, |machine, now| machine.poll_request(line, outbox, now))?;
         let Some(wait) = wait else { return Ok(()) };
         if world.network.stopped_at.get(&link.port).is_some_and(|at| *at >= link.opened_at) {
-            return Err(fault(ErrorKind::Network));
+            return Err(fault(ErrorKind::Unreachable));
         }
         let frame = &link.outbox.frame()[4..];
         let key = RequestHeader::peek(frame).map(|header| header.api_key);

@@ -20,12 +20,18 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    // The generators would offer hidden commands too.
-    let all = Cli::command();
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
-    let top = Command::new("klamm").version(env!("CARGO_PKG_VERSION")).args(all.get_arguments());
+    let mut top = shown(&Cli::command()).version(env!("CARGO_PKG_VERSION"));
     // Not straight to stdout, as they panic when a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut top.subcommands(shown), "klamm", &mut script);
+    clap_complete::generate(args.shell, &mut top, "klamm", &mut script);
     Ok(print(String::from_utf8_lossy(&script))?)
+}
+
+/// The generators would offer hidden commands and flags too.
+fn shown(all: &Command) -> Command {
+    let subcommands = all.get_subcommands().filter(|it| !it.is_hide_set()).map(shown);
+    Command::new(all.get_name().to_owned())
+        .about(all.get_about().cloned().unwrap_or_default())
+        .args(all.get_arguments().filter(|it| !it.is_hide_set()))
+        .subcommands(subcommands)
 }

@@ -9,7 +9,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::Result;
-use klamm::{Consumer, Error, ErrorKind, Stats, Stop};
+use klamm::{Consumer, ConsumerBuilder, Error, ErrorKind, Stats, Stop};
 
 use self::progress::Bounds;
 use crate::args::{ArchiveArgs, ClientArgs, FormatArgs, Mode, Origin, Plan, SourceArgs, dump};
@@ -32,7 +32,7 @@ const EXAMPLES: &str = r"Examples:
 #[command(args_override_self = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
     #[command(flatten)]
-    client: ClientArgs,
+    pub(super) client: ClientArgs,
     /// Wait for brokers that do not answer at the start, as it does for those lost later
     #[arg(short = 'E', long, help_heading = "Client")]
     keep_trying: bool,
@@ -51,11 +51,9 @@ pub(crate) struct Args {
 }
 
 pub(super) async fn run(mut args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(output::print(listing)?);
-    }
     if args.client.take_dump() {
         let (builder, _) = args.archive.consumer(&args.client)?;
+        let builder = args.source.group().into_iter().fold(builder, ConsumerBuilder::group);
         return Ok(output::print(dump(&builder.effective()))?);
     }
     let format = args.format.format()?;

@@ -47,13 +47,10 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    client: ClientArgs,
+    pub(super) client: ClientArgs,
 }
 
 pub(super) async fn run(args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(output::print(listing)?);
-    }
     let client = Client::read(&args.client.properties(&Client::DEFAULTS)?)?;
     let mut local = args.local()?;
     let mut cluster = match &client.builder {

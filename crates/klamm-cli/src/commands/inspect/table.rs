@@ -51,7 +51,7 @@ impl Report for Table {
             }
             Event::Finding(finding) => match finding.severity {
                 Severity::Damage => line(out, Tone::Bad, &format!("damage: {finding}")),
-                Severity::Note => line(out, Tone::Warning, &format!("note: {finding}")),
+                _ => line(out, Tone::Warning, &format!("note: {finding}")),
             },
             Event::Summary(summary) => {
                 line(out, Tone::Plain, &in_words(summary))?;

@@ -27,13 +27,10 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    client: ClientArgs,
+    pub(super) client: ClientArgs,
 }
 
 pub(super) async fn run(args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(output::print(listing)?);
-    }
     let builder = args.client.consumer()?;
     let admin = builder.clone().admin().await?;
     let wanted = |topic: &str| args.topics.is_empty() || args.topics.iter().any(|it| it == topic);

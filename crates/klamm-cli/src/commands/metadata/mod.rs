@@ -29,13 +29,10 @@ pub(crate) struct Args {
     #[arg(long, hide = true)]
     kcat: bool,
     #[command(flatten)]
-    client: ClientArgs,
+    pub(super) client: ClientArgs,
 }
 
 pub(super) async fn run(args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(print(listing)?);
-    }
     let builder = args.client.consumer()?;
     let admin = builder.clone().admin().await?;
     let metadata = match &args.topics[..] {

@@ -40,13 +40,10 @@ pub(crate) struct Args {
     #[arg(long, hide = true)]
     kcat: bool,
     #[command(flatten)]
-    client: ClientArgs,
+    pub(super) client: ClientArgs,
 }
 
 pub(super) async fn run(args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(print(listing)?);
-    }
     let mut queries: Vec<_> =
         args.queries.into_iter().flat_map(|query| query.narrow(&args.partitions)).collect();
     if args.kcat && (queries.is_empty() || queries.iter().any(|it| it.moment.is_none())) {

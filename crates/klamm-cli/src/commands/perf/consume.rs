@@ -23,7 +23,7 @@ what it reads under that group. So use a scratch name.";
 #[command(args_override_self = true, after_help = EXAMPLES)]
 pub(crate) struct Args {
     #[command(flatten)]
-    client: ClientArgs,
+    pub(super) client: ClientArgs,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -53,9 +53,6 @@ pub(super) async fn run(args: Args) -> Result<()> {
 }
 
 async fn measure(args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(output::print(listing)?);
-    }
     if args.source.asks_for_stored() {
         bail!(Usage("-o stored cannot be measured, as each pass reads the same records".into()));
     }

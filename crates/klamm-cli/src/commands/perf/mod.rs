@@ -7,6 +7,7 @@ mod load;
 use anyhow::Result;
 
 use self::load::Goal;
+use crate::args::ClientArgs;
 
 const PRODUCE_EXAMPLES: &str = "Examples:
   klamm perf produce -b localhost:9092 -t scratch
@@ -34,6 +35,14 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(super) fn client(&self) -> Option<&ClientArgs> {
+        match self {
+            Self::Consume(args) => Some(&args.client),
+            Self::Produce(args) | Self::Latency(args) => Some(&args.client),
+            Self::Values(_) => None,
+        }
+    }
+
     pub(super) async fn run(self) -> Result<()> {
         match self {
             Self::Consume(args) => consume::run(args).await,

@@ -50,7 +50,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     pub(super) input: InputArgs,
     #[command(flatten)]
-    pub(super) client: ClientArgs,
+    pub(in crate::commands) client: ClientArgs,
 }
 
 #[derive(Debug, clap::Args)]

@@ -34,9 +34,6 @@ use crate::{exit, interrupt, log};
 const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) async fn run(mut args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(output::print(listing)?);
-    }
     if args.client.take_dump() {
         return Ok(output::print(dump(&args.builder()?.effective()))?);
     }

@@ -24,7 +24,7 @@ fn a_count_commits_exactly_that_many() {
 fn the_end_commits_everything_and_the_assignment_is_told() {
     let cluster = cluster_with(["a"]);
     cluster.append_transactional("t", 0, 7, ["b"]);
-    cluster.commit("t", 0, 7);
+    cluster.commit_transaction("t", 0, 7);
     let finished = member(&cluster, "-e").run();
     assert_eq!((finished.code, &*finished.stdout), (Some(0), &b"a\nb\n"[..]));
     assert_eq!(finished.stderr, "rebalance: assigned t-0\n");

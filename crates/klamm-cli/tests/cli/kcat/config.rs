@@ -40,6 +40,11 @@ fn value(dump: Klamm, name: &str) -> String {
 }
 
 #[test]
+fn a_dump_shows_the_group() {
+    assert_eq!(value(klamm("consume -G billing orders -X dump"), "group.id"), "billing");
+}
+
+#[test]
 fn the_flag_beats_the_environment_which_beats_the_home_folder() {
     let (home, id) = (Home::new(), |dump| value(dump, "client.id"));
     assert_eq!(id(home.dump("-C")), "klamm");

@@ -62,7 +62,7 @@ fn a_refused_record_does_not_end_the_input() {
 fn aborted_records_are_hidden_by_default_only_in_kcats_forms() {
     let cluster = cluster_with(["a"]);
     cluster.append_transactional("t", 0, 7, ["aborted"]);
-    cluster.abort("t", 0, 7);
+    cluster.abort_transaction("t", 0, 7);
     assert_eq!(kcat(&cluster, "-Ce -t t").text(), "a\n");
     assert_eq!(kcat(&cluster, "-qe -G g t -o beginning").text(), "a\n");
     assert_eq!(

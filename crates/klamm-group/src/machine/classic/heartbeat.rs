@@ -18,6 +18,8 @@ pub(super) struct Beat {
     round: u64,
     sent_at: Instant,
     kind: Kind,
+    /// Whether "rebalancing" for an answer proves that the coordinator has renewed the session.
+    counts_in_rebalance: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,7 +61,10 @@ impl Classic {
             let version = outbox.version::<HeartbeatRequest>(HeartbeatRequest::VERSIONS)?;
             outbox.put(version, &request).map(|()| version)
         }?;
-        self.beat = Some(Beat { version, round: self.round, sent_at: core.clock.now(), kind });
+        // Before Kafka 2.6.1, a group that waits for its SyncGroup gives that answer and renews nothing.
+        let counts_in_rebalance = !self.may_await_sync;
+        let sent_at = core.clock.now();
+        self.beat = Some(Beat { version, round: self.round, sent_at, kind, counts_in_rebalance });
         Ok(Some(Duration::ZERO))
     }
 
@@ -77,16 +82,18 @@ impl Classic {
             _ if beat.kind == Kind::Leave => self.left(core),
             ErrorCode::NONE | ErrorCode::REBALANCE_IN_PROGRESS => {
                 core.note_answer();
-                let is_settled = code.is_ok() && beat.kind == Kind::Stable;
-                core.renew_lease(beat.sent_at, is_settled, Duration::ZERO);
-                self.renewed_at = Some(beat.sent_at);
+                if code.is_ok() || beat.counts_in_rebalance {
+                    let is_settled = code.is_ok() && beat.kind == Kind::Stable;
+                    core.renew_lease(beat.sent_at, is_settled, Duration::ZERO);
+                    self.renewed_at = Some(beat.sent_at);
+                }
                 self.beat_gate.shut_until(later(beat.sent_at, core.settings.heartbeat_period()));
                 self.must_rejoin |= !code.is_ok() && beat.kind == Kind::Stable;
             }
             // Either the answer to its join is on its way, on the other connection, or a new
             // coordinator has taken the group back to the last generation that was synced.
             ErrorCode::ILLEGAL_GENERATION if matches!(self.phase, Phase::Joining) => {
-                self.generation = self.synced;
+                (self.generation, self.may_await_sync) = (self.synced, false);
                 self.beat_gate.back_off(&mut core.clock);
             }
             _ => self.expel(code, core),

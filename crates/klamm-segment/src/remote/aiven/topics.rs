@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::try_join_all;
 
-use crate::remote::catalog::{Catalog, Home, lock};
+use crate::remote::directory::{Directory, Home, lock};
 use crate::remote::names;
 use crate::remote::segment::Stored;
 use crate::{Error, ErrorKind};
@@ -21,14 +21,14 @@ type Name = tokio::sync::Mutex<Option<Arc<str>>>;
 
 /// The folders of `topic`, or of all topics, with one key prefix for each topic.
 pub(in crate::remote) async fn homes(
-    catalog: &Catalog,
+    directory: &Directory,
     topic: Option<&str>,
 ) -> Result<Vec<Home>, Error> {
-    let given = catalog.site.key_prefix();
+    let given = directory.site.key_prefix();
     let start = topic.map_or(given.to_owned(), |topic| format!("{given}{topic}-"));
-    let mut homes = identify_all(catalog, &start, topic).await?;
+    let mut homes = identify_all(directory, &start, topic).await?;
     if homes.is_empty() && topic.is_some() && given.is_empty() {
-        homes = identify_all(catalog, "", topic).await?;
+        homes = identify_all(directory, "", topic).await?;
     }
     homes.retain(|home| given.is_empty() || key_prefix(home) == given);
 
@@ -39,7 +39,7 @@ pub(in crate::remote) async fn homes(
         match chosen.last().filter(|it| it.topic == home.topic).map(key_prefix) {
             Some(first) if first != key_prefix(&home) && first == given => {}
             Some(first) if first != key_prefix(&home) => {
-                let root = catalog.client.address(&catalog.site.root);
+                let root = directory.client.address(&directory.site.root);
                 let (topic, second) = (&home.topic, key_prefix(&home));
                 let message = format!(
                     "topic {topic} is stored under several key prefixes: \
@@ -54,17 +54,17 @@ pub(in crate::remote) async fn homes(
 }
 
 async fn identify_all(
-    catalog: &Catalog,
+    directory: &Directory,
     start: &str,
     topic: Option<&str>,
 ) -> Result<Vec<Home>, Error> {
-    let folders = catalog.children(&catalog.site.root, start).await?;
-    let homes = try_join_all(folders.into_iter().map(|it| identify(catalog, it, topic))).await?;
+    let folders = directory.children(&directory.site.root, start).await?;
+    let homes = try_join_all(folders.into_iter().map(|it| identify(directory, it, topic))).await?;
     Ok(homes.into_iter().flatten().collect())
 }
 
 async fn identify(
-    catalog: &Catalog,
+    directory: &Directory,
     folder: String,
     wanted: Option<&str>,
 ) -> Result<Option<Home>, Error> {
@@ -72,27 +72,27 @@ async fn identify(
     let Some((stem, id)) = named.filter(|(stem, _)| stem.ends_with(wanted.unwrap_or(""))) else {
         return Ok(None);
     };
-    let name = lock(&catalog.aiven_topics.0).entry(folder.clone()).or_default().clone();
+    let name = lock(&directory.aiven_topics.0).entry(folder.clone()).or_default().clone();
     let mut name = name.lock().await;
     if name.is_none() {
-        *name = ask_manifests(catalog, &folder, stem).await?;
+        *name = ask_manifests(directory, &folder, stem).await?;
     }
-    let topic = name.clone().unwrap_or_else(|| as_named(catalog, stem));
+    let topic = name.clone().unwrap_or_else(|| as_named(directory, stem));
     let is_wanted = wanted.is_none_or(|wanted| *wanted == *topic);
     Ok(is_wanted.then_some(Home { folder, topic, id, partition: None }))
 }
 
 /// The topic of `folder`, unless it has no finished segment yet.
 async fn ask_manifests(
-    catalog: &Catalog,
+    directory: &Directory,
     folder: &str,
     stem: &str,
 ) -> Result<Option<Arc<str>>, Error> {
-    for partition in catalog.children(folder, "").await? {
-        let segments = catalog.list_folder(&partition).await?.segments;
+    for partition in directory.children(folder, "").await? {
+        let segments = directory.list_folder(&partition).await?.segments;
         for segment in segments.iter().take(WITNESSES) {
             let Stored::Aiven(upload) = &*segment.stored else { continue };
-            let topic = match upload.manifest(&catalog.client).await {
+            let topic = match upload.manifest(&directory.client).await {
                 Ok(manifest) => manifest.topic.as_deref(),
                 Err(error) if matches!(error.kind(), ErrorKind::Vanished | ErrorKind::Changed) => {
                     None
@@ -104,14 +104,14 @@ async fn ask_manifests(
             }
         }
         if !segments.is_empty() {
-            return Ok(Some(as_named(catalog, stem)));
+            return Ok(Some(as_named(directory, stem)));
         }
     }
     Ok(None)
 }
 
-fn as_named(catalog: &Catalog, stem: &str) -> Arc<str> {
-    stem.strip_prefix(catalog.site.key_prefix()).unwrap_or(stem).into()
+fn as_named(directory: &Directory, stem: &str) -> Arc<str> {
+    stem.strip_prefix(directory.site.key_prefix()).unwrap_or(stem).into()
 }
 
 fn key_prefix(home: &Home) -> &str {

@@ -130,9 +130,3 @@ async fn a_pause_or_a_dropped_read_holds_no_turn() {
     try_join_all([read(2), read(3)]).await.unwrap();
     assert_eq!(starts(&store), [1, 2, 3, 2]);
 }
-
-#[tokio::test]
-async fn a_limit_of_zero_is_refused() {
-    let result = Remote::open(Arc::new(Fake::default()), None, 0, Memory::default()).await;
-    assert_fails(result, ErrorKind::Settings, &["at least 1"]);
-}

@@ -116,7 +116,7 @@ async fn two_layouts_need_a_choice() {
     kip405(&store, &format!("kafka-tiered-storage/orders-0-{}", IDS[0]), 0);
     let choices = ["fake:// (aiven), fake://kafka-tiered-storage/ (kip405)"];
     assert_fails(open(store.clone()).await, ErrorKind::Layout, &choices);
-    for layout in [Layout::Aiven, Layout::LocalTiered] {
+    for layout in [Layout::Aiven, Layout::Kip405] {
         assert_eq!(open_as(&store, layout).await.unwrap().layout(), layout);
     }
     let wrong = open_as(&store, Layout::Pinterest).await;

@@ -29,7 +29,7 @@ async fn ready(log: &[u8], max_requests: usize) -> (TempDir, S3Mock, Remote, Rem
 
 #[tokio::test]
 async fn the_samples_arrive_over_one_connection_each_byte_once() {
-    let mut cases = vec![("kip405", Layout::LocalTiered), ("aiven-plain", Layout::Aiven)];
+    let mut cases = vec![("kip405", Layout::Kip405), ("aiven-plain", Layout::Aiven)];
     cases.extend(cfg!(feature = "zstd").then_some(("aiven-zstd", Layout::Aiven)));
     for (name, layout) in cases {
         let mock = S3Mock::start(sample(name).parent().unwrap()).unwrap();

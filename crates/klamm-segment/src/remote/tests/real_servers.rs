@@ -20,7 +20,7 @@ async fn minio_serves_every_layout_and_refuses_plainly() {
     let (minio, built) = (Minio::start().unwrap(), tempfile::tempdir().unwrap());
     samples::write_pinterest(&built.path().join("01010/my-cluster/orders-0"));
     let cases = [
-        (sample("kip405"), "kip405", Layout::LocalTiered),
+        (sample("kip405"), "kip405", Layout::Kip405),
         (sample("aiven-plain"), "odd +%~é", Layout::Aiven),
         (sample("aiven-zstd"), "a/b", Layout::Aiven),
         (built.path().to_owned(), "hashed", Layout::Pinterest),

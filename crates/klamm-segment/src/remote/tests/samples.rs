@@ -88,7 +88,7 @@ async fn kafkas_own_plugin_from_any_level() {
     let partition = "kafka-tiered-storage/orders-0-qwGO7z8gREq0SJaT2rviEQ";
     for inside in ["", "kafka-tiered-storage", partition, "kafka-tiered-storage/.."] {
         let remote = open(Folder::new(sample("kip405").join(inside))).await.unwrap();
-        check(&remote, Layout::LocalTiered).await;
+        check(&remote, Layout::Kip405).await;
         let id = remote.list(&orders(0)).await.unwrap().topic_id.unwrap();
         assert_eq!(id.to_string(), "qwGO7z8gREq0SJaT2rviEQ");
     }

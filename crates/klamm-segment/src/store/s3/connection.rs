@@ -12,7 +12,7 @@ use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
 use object_store::client::{HttpRequest, HttpRequestBody};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 
 use super::fault;
@@ -37,7 +37,10 @@ impl Connection {
         let host = uri.host().unwrap_or("").trim_matches(['[', ']']);
         let port = uri.port_u16().unwrap_or(if tls.is_some() { 443 } else { 80 });
         let connect = async {
-            let socket = TcpStream::connect((host, port)).await?;
+            // In a new order each time, or an address that is silent would hide the rest for good.
+            let mut peers = Vec::from_iter(lookup_host((host, port)).await?);
+            fastrand::shuffle(&mut peers);
+            let socket = TcpStream::connect(&peers[..]).await?;
             socket.set_nodelay(true)?;
             match tls {
                 Some(tls) => Self::over(tls.secure(host, socket).await?).await,

@@ -35,7 +35,11 @@ pub(super) fn no_role(error: object_store::Error) -> StoreError {
     let cause = explain(error);
     let kind = if cause.kind() == Transient { Transient } else { Denied };
     let message = "AWS_ACCESS_KEY_ID is not set, and no role could be had from the platform";
-    StoreError::new(kind, format!("{message}: {cause}"))
+    match cause.kind() {
+        // That advice is about the bucket's endpoint. A host without a role just answers 404.
+        Settings => StoreError::new(kind, message),
+        _ => StoreError::new(kind, format!("{message}: {cause}")),
+    }
 }
 
 /// For a status other than success.
@@ -128,6 +132,14 @@ mod tests {
     use rustls::AlertDescription::HandshakeFailure;
 
     use super::*;
+
+    #[test]
+    fn a_host_without_a_role_is_not_told_to_check_the_endpoint() {
+        let source = Box::new(not_s3("HTTP 404"));
+        let error = no_role(object_store::Error::Generic { store: "S3", source });
+        assert_eq!(error.kind(), Denied);
+        assert!(error.to_string().ends_with("no role could be had from the platform"), "{error}");
+    }
 
     #[test]
     fn only_an_alert_that_refuses_the_client_is_final() {

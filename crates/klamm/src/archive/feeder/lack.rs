@@ -1,7 +1,7 @@
 //! Where a partition goes when its archive does not have the next offset.
 
 use klamm_fetch::ErrorKind as Fault;
-use klamm_fetch::feed::{Next, Preference};
+use klamm_fetch::feed::{Preference, WhenDry};
 use klamm_segment::StopReason;
 
 use super::Feeder;
@@ -30,7 +30,7 @@ impl Feeder {
         at: Offset,
         lack: Lack,
         broker_start: Option<Offset>,
-    ) -> Next {
+    ) -> WhenDry {
         let undecided_at = self.cursor.as_ref().and_then(|(cursor, _)| cursor.undecided_at());
         let missing = |next: Offset, place| {
             let last = next.0 - 1;
@@ -41,39 +41,39 @@ impl Feeder {
                 ),
                 None => format!("offsets {at} to {last} are missing from {place}"),
             };
-            Next::Fail(Fault::Gap, cause, Some(next))
+            WhenDry::Fail(Fault::Gap, cause, Some(next))
         };
         let both = "both the archive and the broker";
         match (self.preference, broker_start, lack) {
             (_, _, Lack::Tail(Some(end))) => missing(end, "the archive, which had them earlier"),
             (None, _, Lack::Tail(None)) => {
-                Next::Fail(Fault::Gap, "the archive's last segments have gone".to_owned(), None)
+                WhenDry::Fail(Fault::Gap, "the archive's last segments have gone".to_owned(), None)
             }
             (_, _, Lack::Outcome) => {
                 self.warn(format_args!(
                     "{partition}: the transaction at offset {at} has no outcome yet"
                 ));
-                Next::Retry(self.poll_interval)
+                WhenDry::Retry(self.poll_interval)
             }
             (None, _, Lack::Start(Some(_))) | (_, Some(_), Lack::Start(_)) => {
                 // It would refuse a re-created topic again, if the reset led to the same offset.
                 self.cursor = None;
-                Next::Reset
+                WhenDry::Reset
             }
             (None, _, Lack::Middle(next)) => {
                 missing(next, "the archive; if the topic is compacted, set archive.compacted=true")
             }
-            (None, _, Lack::Start(None)) => Next::Wait(self.poll_interval),
+            (None, _, Lack::Start(None)) => WhenDry::Wait(self.poll_interval),
             (None, _, Lack::Rest(reason)) => {
                 self.note(partition, at, reason);
-                Next::Wait(self.poll_interval)
+                WhenDry::Wait(self.poll_interval)
             }
             (_, Some(start), Lack::Middle(next)) => missing(next.min(start), both),
             (_, Some(start), Lack::Rest(_) | Lack::Tail(None)) => missing(start, both),
             (Some(Preference::Feed), None, Lack::Start(Some(next)) | Lack::Middle(next)) => {
-                Next::Broker(Some(next))
+                WhenDry::Broker(Some(next))
             }
-            (_, None, _) => Next::Broker(None),
+            (_, None, _) => WhenDry::Broker(None),
         }
     }
 

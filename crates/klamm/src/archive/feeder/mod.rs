@@ -5,9 +5,9 @@ mod lack;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use klamm_cluster::RetryLog;
+use klamm_cluster::internal::RetryLog;
 use klamm_fetch::ErrorKind as Fault;
-use klamm_fetch::feed::{Demand, Feed, Landmark, Next, Preference, Supply};
+use klamm_fetch::feed::{Demand, Feed, Landmark, Preference, Supply, WhenDry};
 use klamm_segment::{Archive, Cursor, Error, ErrorKind, StopReason, Uuid};
 
 use self::lack::Lack;
@@ -80,7 +80,7 @@ impl Feeder {
                 let at = at.unwrap_or_default();
                 return Supply::Dry(
                     at,
-                    Next::Fail(fault(&error), error.cause().to_owned(), error.skip_to()),
+                    WhenDry::Fail(fault(&error), error.reason().to_owned(), error.skip_to()),
                 );
             }
             self.warn(format_args!("{error}"));
@@ -91,7 +91,7 @@ impl Feeder {
     async fn attempt(&mut self, feed: &Feed, demand: Demand) -> Result<Supply, Error> {
         let partition = feed.partition();
         if let Some(mismatch) = self.check_topic_id(partition, demand.topic_id()).await? {
-            return Ok(Supply::Dry(Offset(0), Next::Fail(Fault::Feed, mismatch, None)));
+            return Ok(Supply::Dry(Offset(0), WhenDry::Fail(Fault::Feed, mismatch, None)));
         }
         match demand {
             Demand::Read { from, until, broker_start, .. } => {

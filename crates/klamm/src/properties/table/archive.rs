@@ -3,7 +3,8 @@
 use super::Action::Consumer;
 use super::Row;
 use crate::properties::entry::Entry;
-use crate::properties::field::field;
+use crate::properties::field::{Words, field};
+use crate::{ArchiveMode, Layout};
 
 #[rustfmt::skip]
 pub(super) const ARCHIVES: &[Row] = &[
@@ -30,3 +31,21 @@ pub(super) const ARCHIVES: &[Row] = &[
         .default("true")
         .about("Whether an archived topic must have the id of the brokers' topic of that name"),
 ];
+
+impl Words for ArchiveMode {
+    const WORDS: &[(&str, Self)] = &[
+        ("archive-first", Self::ArchiveFirst),
+        ("broker-first", Self::BrokerFirst),
+        ("archive-only", Self::ArchiveOnly),
+        ("broker-only", Self::BrokerOnly),
+    ];
+}
+
+impl Words for Option<Layout> {
+    const WORDS: &[(&str, Self)] = &[
+        ("detect", None),
+        ("pinterest", Some(Layout::Pinterest)),
+        ("kip405", Some(Layout::Kip405)),
+        ("aiven", Some(Layout::Aiven)),
+    ];
+}

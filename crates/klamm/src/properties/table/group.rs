@@ -45,12 +45,13 @@ pub(super) const GROUPS: &[Row] = &[
     Row::new("auto.commit.interval.ms",
         Consumer(field!(group.commit_interval, |e| e.millis(0))))
         .default("5000")
-        .about("How often marks are committed in the background"),
+        .about("How often marks are committed in the background. As in Java, 0 means as soon as \
+                possible, where librdkafka takes it for never"),
     Row::new("revoke.timeout.ms", Consumer(field!(group.revoke_timeout, |e| e.millis(0))))
         .default("30000")
         .about("How long a revocation waits for outstanding marks. Only klamm has it"),
     Row::new("commit.stall.timeout.ms",
-        Consumer(field!(group.stall_timeout, |e| e.millis(1))))
+        Consumer(field!(group.commit_stall_timeout, |e| e.millis(1))))
         .default("60000")
         .about("How long an unmarked record may hold a commit back before it is reported. Only \
                 klamm has it"),

@@ -15,7 +15,7 @@ pub(in crate::properties) const IGNORED: &[Ignored] = &[
     Ignored {
         reason: "for parts of consumer groups that klamm does not have",
         names: "group.protocol.type coordinator.query.interval.ms exclude.internal.topics \
-            topic.blacklist share.acknowledgement.mode share.acquire.mode \
+            share.acknowledgement.mode share.acquire.mode \
             internal.leave.group.on.close internal.throw.on.fetch.stable.offset.unsupported",
     },
     Ignored {

@@ -1,5 +1,6 @@
 //! Every name that klamm knows. The parser, `-X list` and `docs/settings.md` all come from here.
 
+#[cfg(feature = "archive")]
 mod archive;
 mod group;
 mod ignored;

@@ -24,7 +24,7 @@ pub(super) const PRODUCING: &[Row] = &[
         .about("Whether brokers drop a batch that they already have. Unless it is set, they do \
                 wherever they and the other settings allow it. With `true`, anything else is an \
                 error"),
-    Row::new("compression.type compression.codec", Producer(field!(produce.codec, Entry::word)))
+    Row::new("compression.type compression.codec", Producer(field!(produce.compression, Entry::word)))
         .default("none")
         .about("`none`, `gzip`, `snappy`, `lz4` or `zstd`"),
     Row::new("batch.size", Producer(field!(produce.batch_bytes, |e| e.size(0..=MAX_WIRE_BYTES))))
@@ -34,13 +34,13 @@ pub(super) const PRODUCING: &[Row] = &[
     Row::new("linger.ms queue.buffering.max.ms", Producer(field!(produce.linger, linger)))
         .default("5")
         .about("How long a batch that is not full waits for more records. It may have a fraction"),
-    Row::new("buffer.memory", Producer(field!(produce.memory_bytes, |e| e.size(1..=usize::MAX))))
+    Row::new("buffer.memory", Producer(field!(produce.memory, |e| e.size(1..=usize::MAX))))
         .default("32MiB")
         .about("The budget for records that are not yet delivered. The least is 16KiB"),
     Row::new("queue.buffering.max.kbytes", Producer(Field {
         set: |it, entry| {
             let kib = entry.count(1..=MAX_COUNT);
-            kib.map(|kib| it.produce.memory_bytes = kib.saturating_mul(1024))
+            kib.map(|kib| it.produce.memory = kib.saturating_mul(1024))
         },
         get: |_| None,
     }))

@@ -125,4 +125,18 @@ pub(in crate::properties) const REFUSED: &[Refused] = &[
         names: "partitioner.class",
         harmless: &["org.apache.kafka.clients.producer.internals.DefaultPartitioner"],
     },
+    Refused {
+        scope: Scope::Always,
+        advice: "klamm cannot hide topics, so a pattern would read those that this excludes; remove \
+            this, and narrow the subscription",
+        names: "topic.blacklist",
+        harmless: &[],
+    },
+    #[cfg(not(feature = "archive"))]
+    Refused {
+        scope: Scope::Always,
+        advice: "this program is built without klamm's `archive` feature",
+        names: "archive.*",
+        harmless: &[],
+    },
 ];

@@ -1,7 +1,6 @@
 //! The properties that klamm applies.
 
 use super::Action::{Both, Connection, Consumer, Keep, Profile};
-use super::archive::ARCHIVES;
 use super::group::GROUPS;
 use super::producer::PRODUCING;
 use super::{Row, Section};
@@ -17,7 +16,8 @@ pub(in crate::properties) const SECTIONS: &[Section] = &[
     Section { title: "Producing", rows: PRODUCING },
     Section { title: "Fetching", rows: FETCHING },
     Section { title: "Groups", rows: GROUPS },
-    Section { title: "Archives", rows: ARCHIVES },
+    #[cfg(feature = "archive")]
+    Section { title: "Archives", rows: super::archive::ARCHIVES },
     Section { title: "TLS", rows: TLS },
     Section { title: "SASL", rows: SASL },
 ];
@@ -28,8 +28,8 @@ const GENERAL: &[Row] = &[
         .about("`throughput` or `latency`: a set of values that lies under all other properties, \
                 wherever it stands. Only klamm has it"),
     Row::new("memory.max.bytes", Both(
-        field!(fetch.memory_bytes, |e| e.size(1 << 20..=usize::MAX)),
-        field!(produce.memory_bytes, |e| e.size(1 << 20..=usize::MAX)),
+        field!(fetch.memory, |e| e.size(1 << 20..=usize::MAX)),
+        field!(produce.memory, |e| e.size(1 << 20..=usize::MAX)),
     ))
         .about("A consumer's one budget over replies, inflated bytes, idle buffers and the chunks \
                 that the application holds: by default 64MiB, and at least 1MiB. For a producer \

@@ -123,3 +123,22 @@ async fn a_kip_848_double_is_refused_until_the_original_has_closed() {
     };
     assert_eq!(assigned, Vec::from_iter(all));
 }
+
+/// The coordinator refuses a static member's join while it has that member, even under the same id.
+#[tokio::test]
+#[ignore = "needs real Kafka: cargo xtask test-kafka"]
+async fn a_kip_848_member_does_not_wait_for_its_own_session_to_end() {
+    let group = unique("lapse", Protocol::Kip848);
+    let topics = [group.clone()];
+    Writer::default().write(&topics);
+    let builder = consumer(&group, Protocol::Kip848).subscribe(&topics).instance_id("only");
+    let lease = Duration::from_secs(2);
+    let mut member = builder.session_timeout(lease).connect().await.unwrap();
+    soon(member.next()).await.unwrap().unwrap();
+
+    // Stops the member's task too, for longer than its lease and far less than the broker's session.
+    std::thread::sleep(lease + Duration::from_millis(500));
+    while !matches!(soon(member.next_event()).await.unwrap(), Some(Event::Lost { .. })) {}
+    let next = soon(member.next_event()).await.unwrap();
+    assert!(matches!(next, Some(Event::Assigned { .. })), "{next:?}");
+}

@@ -3,8 +3,7 @@
 use klamm::{ConsumerBuilder, Error, ProducerBuilder, Profile, Properties};
 use tracing::subscriber::{NoSubscriber, set_default};
 
-/// A builder wants a broker even where none is to be contacted. This one never is.
-const NO_BROKER: &str = "none.invalid:1";
+use crate::args::NO_BROKERS;
 
 #[derive(Debug)]
 pub(crate) struct Client {
@@ -17,7 +16,7 @@ pub(crate) struct Client {
 
 impl Client {
     /// What the settings given to [`read`](Self::read) have to lie over.
-    pub(crate) const DEFAULTS: [(&str, &str); 1] = [("bootstrap.servers", NO_BROKER)];
+    pub(crate) const DEFAULTS: [(&str, &str); 1] = [NO_BROKERS];
 
     pub(crate) fn read(given: &Properties) -> Result<Self, Error> {
         // Each builder warns that it ignores the other's properties, though here both count.
@@ -32,7 +31,7 @@ impl Client {
             Some("latency") => Some(Profile::Latency),
             _ => None,
         };
-        let builder = (consumer.get("bootstrap.servers") != Some(NO_BROKER)).then_some(builder);
+        let builder = (consumer.get(NO_BROKERS.0) != Some(NO_BROKERS.1)).then_some(builder);
         Ok(Self { builder, profile, consumer, producer })
     }
 

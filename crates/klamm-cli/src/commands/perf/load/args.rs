@@ -31,7 +31,7 @@ const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
 #[command(args_override_self = true)]
 pub(crate) struct Args {
     #[command(flatten)]
-    pub(super) client: ClientArgs,
+    pub(in crate::commands::perf) client: ClientArgs,
     /// The topic to write to. Name a scratch one: the records stay there
     // Not required of clap, which would then ask for it with `-X list` too.
     #[arg(short, long, help_heading = "Records")]

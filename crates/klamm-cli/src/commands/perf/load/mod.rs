@@ -30,9 +30,6 @@ pub(super) enum Goal {
 }
 
 pub(super) async fn run(goal: Goal, args: Args) -> Result<()> {
-    if let Some(listing) = args.client.listing() {
-        return Ok(output::print(listing)?);
-    }
     let properties = args.client.with_brokers()?;
     if let Some(sweep) = &args.sweep {
         return sweep.run(&properties, &args).await;

@@ -19,7 +19,7 @@ impl Sent {
             "requests": self.stats.requests,
             "request_bytes": self.stats.request_bytes,
             "retries": self.stats.retries,
-            "peak_buffer_bytes": self.stats.memory.peak,
+            "peak_buffer_bytes": self.stats.budget.peak,
             "rate": self.rate.map(|(rate, _)| rate.get()),
             "rate_reached": self.rate.map(|(_, reached)| reached),
             "settings": self.settings,
@@ -56,7 +56,7 @@ impl fmt::Display for Sent {
         let sent = format!("{} sent", mib(stats.request_bytes as f64));
         rows.add("requests", grouped(stats.requests), &sent)?;
         rows.add("retries", grouped(stats.retries), "")?;
-        rows.memory(&self.cost, stats.memory.peak)
+        rows.memory(&self.cost, stats.budget.peak)
     }
 }
 

@@ -14,7 +14,7 @@ use super::{Layout, aiven, names};
 use crate::{Error, ErrorKind};
 
 #[derive(Debug)]
-pub(super) struct Catalog {
+pub(super) struct Directory {
     pub(super) client: Client,
     pub(super) site: Site,
     pub(super) aiven_topics: aiven::Topics,
@@ -33,7 +33,7 @@ pub(super) struct Home {
     pub(super) partition: Option<PartitionId>,
 }
 
-impl Catalog {
+impl Directory {
     pub(super) fn new(client: Client, site: Site) -> Self {
         let (aiven_topics, ids, listed) = Default::default();
         Self { client, site, aiven_topics, ids, listed }
@@ -47,11 +47,12 @@ impl Catalog {
         &self,
         topic: Option<&str>,
     ) -> Result<Vec<TopicPartition>, Error> {
-        let mut partitions = if self.layout() == Layout::Pinterest {
-            self.pinterest_partitions(topic).await?
-        } else {
-            let homes = self.homes(topic).await?;
-            try_join_all(homes.iter().map(|home| self.partitions_in(home))).await?.concat()
+        let mut partitions = match self.layout() {
+            Layout::Pinterest => self.pinterest_partitions(topic).await?,
+            Layout::Kip405 | Layout::Aiven => {
+                let homes = self.homes(topic).await?;
+                try_join_all(homes.iter().map(|home| self.partitions_in(home))).await?.concat()
+            }
         };
         partitions.sort();
         Ok(partitions)
@@ -59,15 +60,16 @@ impl Catalog {
 
     pub(super) async fn list(&self, partition: &TopicPartition) -> Result<Listing, Error> {
         let index = partition.partition();
-        let (folder, topic_id) = if self.layout() == Layout::Pinterest {
-            (Some(self.site.pinterest_folder(partition)), None)
-        } else {
-            let homes = self.homes(Some(partition.topic())).await?;
-            let folder = homes.iter().find_map(|home| match home.partition {
-                Some(own) => (own == index).then(|| home.folder.clone()),
-                None => Some(format!("{}{index}/", home.folder)),
-            });
-            (folder, homes.first().map(|home| home.id))
+        let (folder, topic_id) = match self.layout() {
+            Layout::Pinterest => (Some(self.site.pinterest_folder(partition)), None),
+            Layout::Kip405 | Layout::Aiven => {
+                let homes = self.homes(Some(partition.topic())).await?;
+                let folder = homes.iter().find_map(|home| match home.partition {
+                    Some(own) => (own == index).then(|| home.folder.clone()),
+                    None => Some(format!("{}{index}/", home.folder)),
+                });
+                (folder, homes.first().map(|home| home.id))
+            }
         };
         let listing = match folder.filter(|folder| folder.starts_with(&self.site.scope)) {
             Some(folder) => self.list_folder(&folder).await?,
@@ -83,7 +85,7 @@ impl Catalog {
             let mut listed = lock(&self.listed);
             let earlier = listed.entry(folder.to_owned()).or_default();
             let listing = Listing::new(layout, root, folder, objects, earlier);
-            if layout != Layout::LocalTiered || !listing.may_lack_aborts(earlier) {
+            if layout != Layout::Kip405 || !listing.may_lack_aborts(earlier) {
                 earlier.clone_from(&listing.segments);
                 return Ok(listing);
             }

@@ -1,11 +1,11 @@
 //! How much of a transactional log a reader may see.
 
-/// Whether a read goes past transactions that are still open.
+/// Which records of transactions a reader gets.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum IsolationLevel {
-    /// The log ends at the high watermark.
+    /// All of them, up to the high watermark.
     #[default]
     ReadUncommitted = 0,
-    /// The log ends at the last stable offset, and a fetch lists the aborted transactions.
+    /// Only committed ones. The log ends before the first transaction that is not decided.
     ReadCommitted = 1,
 }
