@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::chores::{
-    bench_archives, bench_producers, fuzz, instructions, kafka, layers, loom, race, test_archives,
-    test_cluster, test_groups, test_kafka,
+    bench_archives, bench_producers, fuzz, instructions, kafka, layers, loom, package, race,
+    semver, test_archives, test_cluster, test_groups, test_kafka,
 };
 
 /// The chores of klamm.
@@ -42,6 +42,10 @@ enum Chore {
     Loom,
     /// Check that each crate depends only on what its layer may
     Layers,
+    /// Check that the crates can be packaged, installed, and built with each feature and for other systems
+    Package(package::Options),
+    /// Check that a program written against a commit still compiles
+    Semver(semver::Options),
 }
 
 fn main() -> ExitCode {
@@ -59,6 +63,8 @@ fn main() -> ExitCode {
         Chore::Fuzz(options) => fuzz::run(options),
         Chore::Loom => loom::run(),
         Chore::Layers => layers::run(),
+        Chore::Package(options) => package::run(options),
+        Chore::Semver(options) => semver::run(options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");

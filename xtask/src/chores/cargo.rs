@@ -14,8 +14,12 @@ pub(super) fn command() -> Command {
 
 /// The nightly toolchain's Cargo.
 pub(super) fn nightly() -> Command {
+    of_toolchain("nightly")
+}
+
+pub(super) fn of_toolchain(name: &str) -> Command {
     let mut command = in_workspace(Command::new("rustup"));
-    command.args(["run", "nightly", "cargo"]);
+    command.args(["run", name, "cargo"]);
     command
 }
 
