@@ -9,7 +9,8 @@ use super::node::Node;
 use super::ports::Claims;
 use super::probe::{self, Partition};
 use super::scratch::Scratch;
-use super::{Version, wait};
+use super::sockets::Acceptor;
+use super::{Network, Version, wait};
 
 /// Kafka 4.3 on the brokers 1, 2 and 3, in the racks `r1`, `r2` and `r3`.
 ///
@@ -21,6 +22,9 @@ use super::{Version, wait};
 pub struct Cluster {
     // The nodes come first, so that they have stopped before their ports and folder go.
     nodes: Vec<Node>,
+    /// What the brokers advertise.
+    addresses: Vec<SocketAddr>,
+    _proxies: Vec<Acceptor>,
     _ports: Claims,
     _scratch: Scratch,
 }
@@ -36,13 +40,35 @@ impl Cluster {
 
     /// Starts all three brokers with these properties over the lab's own.
     pub fn start_with(settings: &[(&str, &str)]) -> Result<Self> {
+        Self::launch(None, settings)
+    }
+
+    /// As [`start_with`](Self::start_with), but the brokers advertise proxies of `network`, to
+    /// their clients and to each other.
+    pub fn start_on(network: &Network, settings: &[(&str, &str)]) -> Result<Self> {
+        Self::launch(Some(network), settings)
+    }
+
+    fn launch(network: Option<&Network>, settings: &[(&str, &str)]) -> Result<Self> {
         let kafka = Distribution::fetch(Version::V4_3)?;
         let (scratch, mut ports) = (Scratch::new()?, Claims::default());
         let (mut nodes, mut voters) = (Vec::new(), Vec::new());
+        let (mut addresses, mut proxies) = (Vec::new(), Vec::new());
         for id in Self::IDS {
             let dir = scratch.path().join(format!("broker-{id}"));
-            let node = Node::new(kafka.clone(), &dir, ports.claim()?, ports.claim()?);
-            voters.push(format!("{id}@{}", node.coordinator));
+            let mut node = Node::new(kafka.clone(), &dir, ports.claim()?, ports.claim()?);
+            let (mut address, mut controller) = (node.address, node.coordinator);
+            if let Some(network) = network {
+                for listener in [&mut address, &mut controller] {
+                    let proxy = network.proxy(ports.claim()?, id, *listener)?;
+                    *listener = proxy.address;
+                    proxies.push(proxy);
+                }
+                let listeners = format!("PLAINTEXT://{address},CONTROLLER://{controller}");
+                node.properties.set("advertised.listeners", listeners);
+            }
+            voters.push(format!("{id}@{controller}"));
+            addresses.push(address);
             nodes.push(node);
         }
         for (id, node) in Self::IDS.into_iter().zip(&mut nodes) {
@@ -53,7 +79,7 @@ impl Cluster {
             node.launch()?;
         }
         nodes.iter_mut().try_for_each(Node::wait_until_ready)?;
-        Ok(Self { nodes, _ports: ports, _scratch: scratch })
+        Ok(Self { nodes, addresses, _proxies: proxies, _ports: ports, _scratch: scratch })
     }
 
     /// All three addresses, joined by commas.
@@ -61,9 +87,9 @@ impl Cluster {
         Self::IDS.map(|id| self.address(id).to_string()).join(",")
     }
 
-    /// Where broker `id` listens, also after a restart.
+    /// Where clients reach broker `id`, also after a restart.
     pub fn address(&self, id: i32) -> SocketAddr {
-        self.nodes[index(id)].address
+        self.addresses[index(id)]
     }
 
     /// The id of a partition's leader. Waits until the partition exists and a running broker leads
@@ -85,6 +111,16 @@ impl Cluster {
         self.nodes[index(id)].kill();
     }
 
+    /// Freezes broker `id` with SIGSTOP. Ask the cluster nothing until it is resumed.
+    pub fn pause(&mut self, id: i32) -> Result<()> {
+        self.nodes[index(id)].process()?.pause()
+    }
+
+    /// Lets broker `id` run on.
+    pub fn resume(&mut self, id: i32) -> Result<()> {
+        self.nodes[index(id)].process()?.resume()
+    }
+
     /// Shuts broker `id` down cleanly, which hands its partitions over first.
     pub fn stop(&mut self, id: i32) -> Result<()> {
         self.nodes[index(id)].stop()
@@ -96,9 +132,20 @@ impl Cluster {
         let node = &mut self.nodes[index(id)];
         node.launch()?;
         node.wait_until_ready()?;
+        self.wait_until_in_sync(id)
+    }
+
+    /// Waits until the replicas of broker `id` are in sync. It asks every running broker, since one
+    /// that was paused or cut off may not know that it fell behind.
+    pub fn wait_until_in_sync(&self, id: i32) -> Result<()> {
         wait::until(&format!("broker {id} to catch up"), wait::STARTUP, || {
             let lags = |it: &Partition| it.replicas.contains(&id) && !it.in_sync.contains(&id);
-            Ok(!probe::partitions(node.address)?.iter().any(lags))
+            for node in self.nodes.iter().filter(|node| node.is_running()) {
+                if probe::partitions(node.address)?.iter().any(lags) {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
         })
     }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::distribution::{Distribution, QUICK_START};
 use super::ports::loopback;
+use super::process::Process;
 use super::properties::Properties;
 use super::server::{Program, Server};
 use super::{command, probe, settings, wait};
@@ -128,6 +129,10 @@ impl Node {
     /// Stops the broker with `kill -9`. ZooKeeper runs on.
     pub(super) fn kill(&mut self) {
         self.broker = None;
+    }
+
+    pub(super) fn process(&mut self) -> Result<&mut Process> {
+        Ok(&mut self.broker.as_mut().context("the broker is not running")?.jvm)
     }
 
     pub(super) fn detach(self) {

@@ -1,14 +1,13 @@
-//! One JVM that cannot outlive us unless it is detached.
+//! One JVM, with its log and the file that has its id.
 
 use std::fs::{self, File};
-use std::mem::ManuallyDrop;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::pid_file::PidFile;
+use super::process::Process;
 use super::{command, wait};
 
 /// A kind of server. Its files are `<name>.properties`, `<name>.log` and `<name>.pid`.
@@ -33,8 +32,7 @@ impl Program {
 #[derive(Debug)]
 pub(super) struct Server {
     program: Program,
-    jvm: Child,
-    tether: Child,
+    pub(super) jvm: Process,
     pid_file: PidFile,
     log: PathBuf,
     /// Where this run's part of the log begins.
@@ -48,19 +46,18 @@ impl Server {
         let output = File::options().create(true).append(true).open(&log)?;
         let log_start = output.metadata()?.len().try_into()?;
 
-        let tether = tether()?;
         java.arg(pid_file.marker()).arg(program.class).arg(program.properties_file(dir));
         java.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
-        let jvm = java.process_group(tether.id().try_into()?).spawn().context("cannot run Java")?;
+        let jvm = Process::spawn(&mut java)?;
 
-        let server = Self { program, jvm, tether, pid_file, log, log_start };
+        let server = Self { program, jvm, pid_file, log, log_start };
         server.pid_file.write(server.jvm.id())?;
         Ok(server)
     }
 
     /// Reads the log, not the port: if the bind failed, someone else is answering there.
     pub(super) fn wait_until_ready(&mut self) -> Result<()> {
-        let started = wait::until("it", wait::STARTUP, || match self.jvm.try_wait()? {
+        let started = wait::until("it", wait::STARTUP, || match self.jvm.status()? {
             Some(status) => bail!("it ended with {status}"),
             None => Ok(String::from_utf8_lossy(&self.output()).contains(self.program.ready)),
         });
@@ -76,34 +73,11 @@ impl Server {
 
     /// Lets the JVM run on after this process has ended.
     pub(super) fn detach(self) {
-        end(&mut ManuallyDrop::new(self).tether);
+        self.jvm.detach();
     }
 
     fn output(&self) -> Vec<u8> {
         let log = fs::read(&self.log).unwrap_or_default();
         log.get(self.log_start..).unwrap_or_default().to_vec()
     }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        end(&mut self.jvm);
-        end(&mut self.tether);
-    }
-}
-
-/// A shell that leads a new process group, and kills that group when our end of its input closes.
-///
-/// This covers the exits that run no destructor: Ctrl-C, an abort, a handle in a `static`.
-fn tether() -> Result<Child> {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", "read _; kill -s KILL 0"]).process_group(0);
-    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    shell.spawn().context("cannot run `sh`")
-}
-
-fn end(child: &mut Child) {
-    // Either fails only if the child is gone already.
-    _ = child.kill();
-    _ = child.wait();
 }
