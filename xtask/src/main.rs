@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::chores::{
-    bench_archives, bench_producers, fuzz, instructions, kafka, layers, loom, race, test_archives,
-    test_cluster, test_groups, test_kafka,
+    bench_archives, bench_producers, fuzz, instructions, kafka, layers, loom, race, soak,
+    test_archives, test_cluster, test_groups, test_kafka,
 };
 
 /// The chores of klamm.
@@ -28,6 +28,8 @@ enum Chore {
     TestSecurity(test_cluster::Options),
     /// Read segments from MinIO, a tiering broker and a live log folder
     TestArchives(test_cluster::Options),
+    /// Run producers and groups on three real brokers through faults, and check their history
+    Soak(soak::Options),
     /// Count the instructions that decoding a record takes, and fail above the limits
     Bench(instructions::Options),
     /// Measure what reading segments costs, from MinIO and from disk
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         Chore::TestCluster(options) => test_cluster::run("real_cluster", options),
         Chore::TestSecurity(options) => test_cluster::run("real_security", options),
         Chore::TestArchives(options) => test_archives::run(options),
+        Chore::Soak(options) => soak::run(options),
         Chore::Bench(options) => instructions::run(options),
         Chore::BenchArchives(options) => bench_archives::run(options),
         Chore::BenchProducers(options) => bench_producers::run(options),

@@ -10,6 +10,7 @@ pub(crate) mod kafka;
 pub(crate) mod layers;
 pub(crate) mod loom;
 pub(crate) mod race;
+pub(crate) mod soak;
 pub(crate) mod test_archives;
 pub(crate) mod test_cluster;
 pub(crate) mod test_groups;
