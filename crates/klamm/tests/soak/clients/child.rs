@@ -70,7 +70,8 @@ impl Child {
 }
 
 pub(super) fn command(role: Role, serial: u64, site: &Site<'_>) -> Command {
-    let mut command = Command::new(env::current_exe().unwrap());
+    // Unlike the path of the binary, this survives a build in mid-run.
+    let mut command = Command::new("/proc/self/exe");
     command.args(["--ignored", "--nocapture", "--exact", "soak"]).stdout(Stdio::null());
     let Site { bootstrap, dir } = site;
     command.env(ORDERS, format!("{} {serial} {bootstrap} {}", role.name(), dir.display()));

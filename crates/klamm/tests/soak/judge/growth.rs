@@ -40,12 +40,12 @@ impl Measure {
         Some((self.level(samples, fifth..2 * fifth)?, self.level(samples, 4 * fifth..5 * fifth)?))
     }
 
-    /// The 90th percentile. A median would sink while a client is cut off, and a maximum would
-    /// catch the moment in which one connection replaces another.
+    /// The upper quartile. A median would sink while a client is cut off, and a maximum would
+    /// catch the seconds in which it tries every broker at once.
     fn level(&self, samples: &[Sample], seconds: Range<u64>) -> Option<u64> {
         let window = samples.iter().filter(|sample| seconds.contains(&sample.second));
         let mut values = Vec::from_iter(window.map(self.of));
         values.sort_unstable();
-        (values.len() >= FEWEST_SAMPLES).then(|| values[values.len() * 9 / 10])
+        (values.len() >= FEWEST_SAMPLES).then(|| values[values.len() * 3 / 4])
     }
 }
