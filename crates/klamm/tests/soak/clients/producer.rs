@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::pin::pin;
 use std::time::Duration;
 
-use klamm::{Codec, Delivery, Error, ErrorKind, PartitionId, Producer, ProducerRecord, Receipt};
+use klamm::{
+    Codec, Delivery, Error, ErrorKind, Offset, PartitionId, Producer, ProducerRecord, Receipt,
+};
 
 use super::child::{BUDGET, Child, TIMEOUT};
 use crate::history::{NUMBERS_PER_WRITER, Note, Record};
@@ -75,10 +77,16 @@ fn collect(child: &Child, pending: &mut VecDeque<(u64, Delivery)>) -> Result<(),
 fn outcome(number: u64, result: Result<Receipt, Error>) -> Result<Option<Note>, Error> {
     match result {
         Ok(receipt) => {
-            let (partition, offset) = (receipt.partition().0 as usize, receipt.offset().unwrap().0);
-            Ok(Some(Note::Acked(Record { partition, offset, number })))
+            let partition = receipt.partition().0 as usize;
+            let acked =
+                |offset: Offset| Note::Acked(Record { partition, offset: offset.0, number });
+            Ok(Some(receipt.offset().map_or(Note::Unplaced(number), acked)))
         }
-        Err(error) if !error.is_retriable() => Err(error),
-        Err(error) => Ok((!error.may_be_written()).then_some(Note::Unwritten(number))),
+        Err(error) if error.is_retriable() => {
+            Ok((!error.may_be_written()).then_some(Note::Unwritten(number)))
+        }
+        // A batch fails in this way if it was unanswered, and the one before it has timed out.
+        Err(error) if error.kind() == ErrorKind::DataLoss && error.may_be_written() => Ok(None),
+        Err(error) => Err(error),
     }
 }

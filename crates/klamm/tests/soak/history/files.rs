@@ -81,6 +81,7 @@ fn read_client(path: &Path, writes: &mut Writes) -> (Vec<Step>, Vec<Sample>) {
                 _ => writes.sent.push(numbers),
             },
             Note::Acked(record) => writes.acked.push(record),
+            Note::Unplaced(number) => _ = writes.unplaced.insert(number),
             Note::Unwritten(number) => _ = writes.unwritten.insert(number),
             Note::Aborted(number) => _ = writes.aborted.insert(number),
             Note::Sample(sample) => samples.push(sample),

@@ -45,6 +45,7 @@ pub(crate) struct Writes {
     /// One range for each writer.
     pub(crate) sent: Vec<Range<u64>>,
     pub(crate) acked: Vec<Record>,
+    pub(crate) unplaced: BTreeSet<u64>,
     pub(crate) unwritten: BTreeSet<u64>,
     pub(crate) aborted: BTreeSet<u64>,
 }

@@ -11,6 +11,8 @@ pub(crate) enum Note {
     Sending(Range<u64>),
     /// It has a receipt, and if it is in a transaction, that is committed.
     Acked(Record),
+    /// It has a receipt without an offset, as a repeat can get.
+    Unplaced(u64),
     /// Its error says that it is not in the log.
     Unwritten(u64),
     /// It is in the log, in a transaction that is never committed.
@@ -28,6 +30,7 @@ impl Note {
             ("acked", &[partition, offset, number]) => {
                 Self::Acked(Record { partition: partition as usize, offset: offset as i64, number })
             }
+            ("unplaced", &[number]) => Self::Unplaced(number),
             ("unwritten", &[number]) => Self::Unwritten(number),
             ("aborted", &[number]) => Self::Aborted(number),
             ("sample", &[second, records, memory_kib, sockets, tasks]) => {
@@ -43,6 +46,7 @@ impl Display for Note {
         match self {
             Self::Sending(numbers) => write!(f, "sending {} {}", numbers.start, numbers.end),
             Self::Acked(it) => write!(f, "acked {} {} {}", it.partition, it.offset, it.number),
+            Self::Unplaced(number) => write!(f, "unplaced {number}"),
             Self::Unwritten(number) => write!(f, "unwritten {number}"),
             Self::Aborted(number) => write!(f, "aborted {number}"),
             Self::Sample(Sample { second, records, memory_kib, sockets, tasks }) => {
@@ -54,7 +58,8 @@ impl Display for Note {
 
 #[test]
 fn notes_are_read_as_they_were_written() {
-    for line in ["sending 1 2", "acked 1 2 3", "unwritten 1", "aborted 1", "sample 1 2 3 4 5"] {
+    let lines = "sending 1 2,acked 1 2 3,unplaced 1,unwritten 1,aborted 1,sample 1 2 3 4 5";
+    for line in lines.split(',') {
         assert_eq!(Note::parse(line).unwrap().to_string(), line);
     }
     assert_eq!(Note::parse("acked 1 2"), None);

@@ -8,7 +8,10 @@ use crate::history::{Log, NUMBERS_PER_WRITER, Record, Writes};
 
 pub(super) fn has_what_was_acknowledged(log: &Log, writes: &Writes) -> Verdict {
     let lost = writes.acked.iter().filter(|record| find(log, record).is_none());
-    none_of(lost.map(|record| format!("lost the acknowledged {record}")))
+    none_of(lost.map(|record| format!("lost the acknowledged {record}")))?;
+    let mut lost = writes.unplaced.clone();
+    log.iter().flatten().for_each(|record| _ = lost.remove(&record.number));
+    none_of(lost.iter().map(|number| format!("lost the acknowledged {number}")))
 }
 
 pub(super) fn has_only_what_was_written(log: &Log, writes: &Writes) -> Verdict {

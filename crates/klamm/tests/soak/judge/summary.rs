@@ -22,7 +22,7 @@ impl Summary<'_> {
     fn records(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let History { writes, log, .. } = self.0;
         let sent: usize = writes.sent.iter().map(|it| (it.end - it.start) as usize).sum();
-        let (acked, aborted) = (writes.acked.len(), writes.aborted.len());
+        let (acked, aborted) = (writes.acked.len() + writes.unplaced.len(), writes.aborted.len());
         let (unwritten, by_java) =
             (writes.unwritten.len(), coverage::committed_in_transactions(writes));
         let in_doubt = sent.saturating_sub(acked + aborted + unwritten);

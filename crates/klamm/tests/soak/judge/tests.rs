@@ -38,7 +38,8 @@ fn sound() -> History {
         length: Duration::from_secs(500),
         writes: Writes {
             sent: vec![0..20, 20..40],
-            acked: LOG[..3].into(),
+            acked: LOG[..2].into(),
+            unplaced: [LOG[2].number].into(),
             unwritten: [UNWRITTEN].into(),
             aborted: [ABORTED.number].into(),
         },
@@ -82,6 +83,7 @@ fn a_sound_history_passes() {
 fn a_lost_record_fails() {
     check("the log: lost the acknowledged 12", |it| _ = it.log[0].remove(1));
     check("the log: lost the acknowledged 12 at offset 2", |it| it.writes.acked[1].offset = 2);
+    check("the log: lost the acknowledged 18", |it| _ = it.log[0].remove(2));
     check("classic: never read 0", |it| _ = steps(it, 0).remove(1));
     check("classic: never read 24", |it| _ = steps(it, 1).pop());
 }
