@@ -12,6 +12,7 @@ pub(crate) mod loom;
 pub(crate) mod package;
 pub(crate) mod race;
 pub(crate) mod semver;
+pub(crate) mod soak;
 pub(crate) mod test_archives;
 pub(crate) mod test_cluster;
 pub(crate) mod test_groups;
