@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Arguments;
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime};
 
 /// How often each kind of thing happened.
 pub type Counts = BTreeMap<&'static str, u64>;
@@ -38,7 +38,16 @@ impl Journal {
         Self { now: began, counts: Counts::new(), prints, began }
     }
 
+    /// The wall clock, which starts a day after the Unix epoch.
+    pub(crate) fn wall(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.timestamp() as u64)
+    }
+
+    pub(crate) fn timestamp(&self) -> i64 {
+        86_400_000 + (self.now - self.began).as_millis() as i64
+    }
+
     pub(crate) fn print(&self, kind: &str, details: Arguments<'_>) {
-        println!("{:8.3} {kind}: {details}", (self.now - self.began).as_secs_f64());
+        println!("{:9.4} {kind}: {details}", (self.now - self.began).as_secs_f64());
     }
 }

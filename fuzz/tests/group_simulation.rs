@@ -23,21 +23,10 @@ const KINDS: [&str; 6] = [
 
 #[test]
 fn random_schedules() {
-    seeded::run_many(SEEDS, &KINDS, ENOUGH, |seed| run_seed(seed).into_keys(), trace_seed);
+    seeded::run_many(SEEDS, &KINDS, ENOUGH, run_seed, trace_seed);
 }
 
-/// Schedules that once showed a fault. A change to the simulation's choices gives a seed another
-/// meaning; undo the fix and run more seeds to find it anew.
-macro_rules! regressions {
-    ($($name:ident: $seed:literal,)*) => {$(
-        #[test]
-        fn $name() {
-            trace_seed($seed);
-        }
-    )*};
-}
-
-regressions! {
+seeded::regressions! {
     a_suspended_member_without_partitions_rejoins: 4,
     a_coordinator_that_moves_before_the_sync_costs_no_partition: 115,
     heartbeats_do_not_outlast_a_missed_rebalance: 169,

@@ -19,5 +19,5 @@ const KINDS: [&str; 3] = [
 
 #[test]
 fn random_schedules() {
-    seeded::run_many(SEEDS, &KINDS, ENOUGH, |seed| run_seed(seed).into_keys(), trace_seed);
+    seeded::run_many(SEEDS, &KINDS, ENOUGH, run_seed, trace_seed);
 }

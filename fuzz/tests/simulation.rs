@@ -43,18 +43,7 @@ fn mangled_replies() {
     }
 }
 
-/// Schedules that once showed a fault. A change to the simulation's choices gives a seed another
-/// meaning; undo the fix and run more seeds to find it anew.
-macro_rules! regressions {
-    ($($name:ident: $seed:literal,)*) => {$(
-        #[test]
-        fn $name() {
-            trace_seed($seed);
-        }
-    )*};
-}
-
-regressions! {
+seeded::regressions! {
     a_pause_during_decoding_keeps_the_chunk_back: 20,
     a_leader_that_missed_our_last_epoch_is_a_truncation: 177,
     a_leader_with_an_epoch_that_we_missed_is_asked_again: 4970,

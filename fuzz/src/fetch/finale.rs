@@ -5,9 +5,9 @@ use std::time::Duration;
 use klamm_fetch::Stop;
 
 use super::cluster::Slot;
-use super::journal::note;
 use super::world::Simulation;
 use crate::dice::Dice;
+use crate::journal::note;
 
 /// It covers the ten slow rounds of metadata that it takes to believe an older state, twice over.
 const SETTLES_WITHIN: Duration = Duration::from_secs(60);
@@ -50,7 +50,7 @@ impl Simulation {
         self.world.hoard.get_or_insert_default();
         self.assigned().into_iter().for_each(|slot| self.world.set_paused(slot, false));
         let deadline = self.world.journal.now + 2 * SETTLES_WITHIN;
-        while !self.world.journal.kinds.contains("memory held")
+        while !self.world.journal.counts.contains_key("memory held")
             && !self.assigned().iter().all(|slot| self.is_settled(*slot))
         {
             assert!(self.step(Some(deadline)), "stalled in silence");

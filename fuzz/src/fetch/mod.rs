@@ -11,18 +11,16 @@
 mod cluster;
 mod driver;
 mod finale;
-mod journal;
 mod mangle;
 mod oracle;
 mod setup;
 mod steer;
 mod world;
 
-use std::collections::BTreeSet;
-
-use self::journal::Journal;
 use self::world::play;
 use crate::dice::Dice;
+pub use crate::journal::Counts;
+use crate::journal::Journal;
 
 /// Runs the schedule that `data` spells out. If its first byte is odd, replies get mangled too.
 pub fn run(data: &[u8]) {
@@ -30,12 +28,12 @@ pub fn run(data: &[u8]) {
     play(Dice::from_bytes(data), Journal::new(false), mode % 2 == 1);
 }
 
-/// Runs a random schedule, and returns the kinds of thing that happened in it.
-pub fn run_seed(seed: u64) -> BTreeSet<&'static str> {
+/// Runs a random schedule, and returns how often each kind of thing happened in it.
+pub fn run_seed(seed: u64) -> Counts {
     play(Dice::from_seed(seed), Journal::new(false), false)
 }
 
 /// As [`run_seed`], printing each thing as it happens.
-pub fn trace_seed(seed: u64) -> BTreeSet<&'static str> {
+pub fn trace_seed(seed: u64) -> Counts {
     play(Dice::from_seed(seed), Journal::new(true), false)
 }

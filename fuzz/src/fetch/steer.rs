@@ -6,9 +6,9 @@ use klamm_fetch::{Assignment, Error, ErrorKind, Event, Offset, ResetPolicy, Star
 
 use super::cluster::{Slot, TOPICS};
 use super::driver::Reading;
-use super::journal::note;
 use super::world::{Simulation, World};
 use crate::dice::Dice;
+use crate::journal::note;
 
 impl Simulation {
     pub(super) fn steer(&mut self, plan: &mut Dice) {

@@ -1,6 +1,5 @@
 //! Everything in one run, and the loop that moves time on.
 
-use std::collections::BTreeSet;
 use std::iter::repeat_n;
 use std::time::{Duration, Instant};
 
@@ -9,11 +8,11 @@ use klamm_fetch::machine::{Fetcher, Reader};
 
 use super::cluster::{Cluster, Trick};
 use super::driver::{Link, Reading, Refresher, Task};
-use super::journal::{Journal, note};
 use super::mangle::Mangle;
 use super::oracle::Oracle;
 use super::setup::Setup;
 use crate::dice::Dice;
+use crate::journal::{Counts, Journal, note};
 
 /// More steps than this with the clock standing still are a loop.
 const MAX_STEPS_AT_ONCE: usize = 5000;
@@ -68,7 +67,7 @@ enum Turn {
 }
 
 /// Runs the schedule that `plan` picks, and returns the kinds of thing that happened.
-pub(super) fn play(mut plan: Dice, journal: Journal, mangles: bool) -> BTreeSet<&'static str> {
+pub(super) fn play(mut plan: Dice, journal: Journal, mangles: bool) -> Counts {
     let mut simulation = Simulation::new(World::new(&mut plan, journal));
     // Rare coincidences need a run that dwells on one kind of thing.
     let favourite = plan.pick(&[
@@ -101,7 +100,7 @@ pub(super) fn play(mut plan: Dice, journal: Journal, mangles: bool) -> BTreeSet<
         }
     }
     simulation.finale(&mut plan);
-    simulation.world.journal.kinds
+    simulation.world.journal.counts
 }
 
 impl World {

@@ -5,14 +5,29 @@ use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
+use klamm_fuzz::fetch::Counts;
+
+/// Schedules that once showed a fault, for the `trace_seed` in scope. A change to the simulation's
+/// choices gives a seed another meaning; undo the fix and run more seeds to find it anew.
+#[allow(unused_macros, reason = "not every simulation has any")]
+macro_rules! regressions {
+    ($($name:ident: $seed:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            trace_seed($seed);
+        }
+    )*};
+}
+#[allow(unused_imports)]
+pub(crate) use regressions;
+
 /// Each of `kinds` is a list with commas, and each kind must happen in `enough` schedules at least.
-/// `run_seed` gives the kinds that happened in one, each once.
-pub(crate) fn run_many<Seen: IntoIterator<Item = &'static str>, Traced>(
+pub(crate) fn run_many(
     usual: u64,
     kinds: &[&str],
     enough: u64,
-    run_seed: fn(u64) -> Seen,
-    trace_seed: fn(u64) -> Traced,
+    run_seed: fn(u64) -> Counts,
+    trace_seed: fn(u64) -> Counts,
 ) {
     if let Some(seed) = number("KLAMM_SEED") {
         trace_seed(seed);
@@ -26,7 +41,7 @@ pub(crate) fn run_many<Seen: IntoIterator<Item = &'static str>, Traced>(
                 next.store(seeds, Ordering::Relaxed);
                 return Err(seed);
             };
-            kinds.extend(seen);
+            kinds.extend(seen.into_keys());
         }
         Ok(kinds)
     };
@@ -46,7 +61,7 @@ pub(crate) fn run_many<Seen: IntoIterator<Item = &'static str>, Traced>(
     assert!(rare.is_empty() || seeds < usual, "too few schedules brought about {rare:?}");
 }
 
-fn explain<Traced>(seed: u64, trace_seed: fn(u64) -> Traced) -> ! {
+fn explain(seed: u64, trace_seed: fn(u64) -> Counts) -> ! {
     let again = if catch_unwind(|| trace_seed(seed)).is_err() { "" } else { ", but only once" };
     panic!("seed {seed} fails{again}; run it alone with KLAMM_SEED={seed}");
 }

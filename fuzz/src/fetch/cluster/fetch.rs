@@ -10,7 +10,7 @@ use klamm_protocol::{ApiVersion, ErrorCode, Offset, decode_request};
 
 use super::session::{Member, Session, TopicRef};
 use super::{Cluster, Entry, Reply, Slot, TOPICS, Trick, broker_id};
-use crate::fetch::journal::{Journal, note};
+use crate::journal::{Journal, note};
 
 /// A request that a broker has taken in and not answered.
 pub(in crate::fetch) struct Fetch {

@@ -2,7 +2,7 @@
 
 use super::{Cluster, Log, Slot};
 use crate::dice::Dice;
-use crate::fetch::journal::{Journal, note};
+use crate::journal::{Journal, note};
 
 const MAX_PARTITIONS: usize = 8;
 

@@ -11,7 +11,7 @@ use klamm_protocol::offset_for_leader_epoch::{
 use klamm_protocol::{BrokerId, LeaderEpoch, Offset, decode_request};
 
 use super::{Cluster, Reply, Slot};
-use crate::fetch::journal::{Journal, note};
+use crate::journal::{Journal, note};
 
 impl Cluster {
     pub(in crate::fetch) fn list_offsets(

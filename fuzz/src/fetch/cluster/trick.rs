@@ -7,7 +7,7 @@ use klamm_protocol::ErrorCode;
 
 use super::{Cluster, Slot};
 use crate::dice::Dice;
-use crate::fetch::journal::{Journal, note};
+use crate::journal::{Journal, note};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::fetch) enum Trick {

@@ -9,8 +9,8 @@ use klamm_protocol::{ApiKey, RequestHeader};
 
 use super::Task;
 use crate::fetch::cluster::{Fetch, Reply, Trick};
-use crate::fetch::journal::note;
 use crate::fetch::world::World;
+use crate::journal::note;
 
 pub(in crate::fetch) struct Link {
     pub(in crate::fetch) id: LinkId,

@@ -8,8 +8,8 @@ use klamm_fetch::{Chunk, Error, Event};
 
 use super::Task;
 use crate::fetch::cluster::Slot;
-use crate::fetch::journal::note;
 use crate::fetch::world::World;
+use crate::journal::note;
 
 pub(in crate::fetch) struct Reading {
     pub(in crate::fetch) reader: Reader,

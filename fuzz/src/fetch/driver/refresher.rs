@@ -6,8 +6,8 @@ use klamm_protocol::decode_response;
 use klamm_protocol::metadata::MetadataRequest;
 
 use super::Task;
-use crate::fetch::journal::note;
 use crate::fetch::world::World;
+use crate::journal::note;
 
 pub(in crate::fetch) struct Refresher {
     pub(in crate::fetch) task: Task,

@@ -9,7 +9,7 @@ use klamm_fetch::{
 use super::Oracle;
 use super::cursor::{Cursor, places};
 use crate::fetch::cluster::{Cluster, Flaw, Partition, Slot};
-use crate::fetch::journal::{Journal, note};
+use crate::journal::{Journal, note};
 
 impl Oracle {
     /// `stream` is the reader's partition, unless it is the client's own.
@@ -77,9 +77,9 @@ impl Oracle {
 
     fn check_failure(&self, error: &Error, journal: &Journal) {
         let due = match error.kind() {
-            ErrorKind::Authentication => journal.kinds.contains("refusal"),
+            ErrorKind::Authentication => journal.counts.contains_key("refusal"),
             ErrorKind::MemoryHeld => {
-                journal.kinds.contains("chunks kept")
+                journal.counts.contains_key("chunks kept")
                     && journal.now >= self.last_chunk_at + Duration::from_secs(29)
             }
             _ => false,
