@@ -159,7 +159,10 @@ impl World {
         let reserved: usize = self.held.iter().map(Held::reserved).sum();
         let stats = self.budget.stats();
         assert_eq!((stats.in_use, stats.overdrawn), (lent(false) + reserved, lent(true)));
-        assert_eq!(stats.idle, self.pools.iter().map(|pool| pool.handle.stats().idle_bytes).sum());
+        assert_eq!(
+            stats.idle,
+            self.pools.iter().map(|pool| pool.handle.stats().idle_bytes).sum::<usize>()
+        );
         assert!(stats.in_use + stats.idle <= stats.limit);
         assert!(stats.in_use + stats.overdrawn <= stats.peak);
     }

@@ -1,25 +1,33 @@
 //! Record sets: what decodes has rising offsets, is encoded and decoded the same again, and comes
 //! out of the chunk layer the same.
 
+use std::iter;
 use std::task::{Context, Poll, Waker};
 
-use klamm_chunk::{Decoder, Memory, RecordSet, TopicPartition};
+use klamm_chunk::{Chunk, Decoder, Memory, RecordSet, TopicPartition};
 use klamm_records::{
     Batch, BatchBuilder, BatchOptions, Batches, Codec, CommittedFilter, Compressor, Error,
     Inflater, Magic, Offset, OwnedRecord, ProducerId, table,
 };
 
+use crate::seal;
+
 const LIMIT: usize = 1 << 20;
 
-/// Reads `data` as a record set. CRCs are computed but not heeded, so that what is behind them is
-/// reached.
+/// Reads `data` as a record set twice: without heeding its CRCs, and mended so that they hold.
 pub fn run(data: &[u8]) {
+    check(data, false);
+    check(&seal::crcs(&seal::payloads(data)), true);
+}
+
+fn check(data: &[u8], is_sealed: bool) {
     let (mut inflater, mut filter) = (Inflater::with_limit(LIMIT), CommittedFilter::default());
     filter.reset((0..4).map(|n| (ProducerId(n), Offset(n))));
     let mut good = Vec::new();
     for raw in Batches::new(data) {
         let Ok(raw) = raw else { break };
         assert!(raw.verify().is_err() || raw.trust().is_ok());
+        assert!(!is_sealed || raw.verify().err() == raw.trust().err());
         let Ok(batch) = raw.trust() else { break };
         assert_eq!(filter.admits(&batch), filter.admits(&batch));
         if batch.is_control() {
@@ -32,7 +40,7 @@ pub fn run(data: &[u8]) {
         good.extend(records);
     }
     let mut good = good.iter().map(OwnedRecord::as_record);
-    for record in through_chunks(data) {
+    for record in through_chunks(data, is_sealed) {
         assert!(
             good.any(|good| good == record.as_record()),
             "{record:?} is invented or out of order"
@@ -83,26 +91,26 @@ fn round_trip(batch: &Batch<'_>, records: &[OwnedRecord]) {
     }
 }
 
-fn through_chunks(data: &[u8]) -> Vec<OwnedRecord> {
-    let decoder = Decoder::new(Memory::default()).check_crcs(false).max_inflated_bytes(LIMIT);
-    let mut input = decoder.memory().input().try_get(data.len()).unwrap();
-    input.extend_from_slice(data);
-    let mut set = RecordSet::new(TopicPartition::new("fuzz", 0), input.freeze(), Offset(1));
-    let (mut cx, mut records) = (Context::from_waker(Waker::noop()), Vec::<OwnedRecord>::new());
-    loop {
-        match decoder.poll_chunk(&mut cx, &mut set) {
-            Poll::Ready(Ok(Some(chunk))) => {
-                assert!(
-                    chunk
-                        .iter()
-                        .all(|record| chunk.position().offsets().contains(&record.offset()))
-                );
-                records.extend(chunk.iter().map(|record| record.into_owned()));
-            }
-            Poll::Ready(_) => break,
-            Poll::Pending => panic!("nothing holds the budget"),
-        }
+fn through_chunks(data: &[u8], check_crcs: bool) -> Vec<OwnedRecord> {
+    let mut records = Vec::new();
+    for chunk in chunks("fuzz", data, check_crcs) {
+        assert!(chunk.iter().all(|record| chunk.position().offsets().contains(&record.offset())));
+        records.extend(chunk.iter().map(|record| record.into_owned()));
     }
     assert!(records.is_sorted_by(|a, b| a.as_record().offset() < b.as_record().offset()));
     records
+}
+
+/// The chunks of a record set from offset 1, up to its first fault.
+pub(crate) fn chunks(topic: &str, data: &[u8], check_crcs: bool) -> impl Iterator<Item = Chunk> {
+    let decoder = Decoder::new(Memory::default()).check_crcs(check_crcs).max_inflated_bytes(LIMIT);
+    let mut input = decoder.memory().input().try_get(data.len()).unwrap();
+    input.extend_from_slice(data);
+    let mut set = RecordSet::new(TopicPartition::new(topic, 0), input.freeze(), Offset(1));
+    iter::from_fn(move || {
+        match decoder.poll_chunk(&mut Context::from_waker(Waker::noop()), &mut set) {
+            Poll::Ready(chunk) => chunk.ok()?,
+            Poll::Pending => panic!("nothing holds the budget"),
+        }
+    })
 }

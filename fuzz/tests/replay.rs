@@ -22,4 +22,11 @@ macro_rules! replay {
     )*};
 }
 
-replay!(wire, compress, records, pool, protocol, fetch, group, produce);
+replay!(wire, compress, records, protocol, round_trip, differential);
+replay!(security, segment, properties, formats, cli);
+replay!(pool, fetch, group, produce);
+
+#[test]
+fn differential_on_the_seeds_of_protocol() {
+    replay("protocol", klamm_fuzz::differential::run);
+}

@@ -1,43 +1,14 @@
 //! The klamm command: read Kafka topics from a terminal or a script.
 
-mod args;
-mod cli;
-mod commands;
-mod exit;
-mod interrupt;
-mod kcat;
-mod log;
-mod measure;
-mod member;
-mod output;
-
+use std::alloc::System;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
-use crate::cli::Cli;
-use crate::commands::Command;
+/// `perf` and `demo` report its counts.
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 fn main() -> ExitCode {
-    exit::report(read_command().and_then(|command| command.map_or(Ok(()), run)))
-}
-
-/// Also starts the log. There is no command if the command line has had its answer.
-fn read_command() -> Result<Option<Command>> {
-    let words: Vec<_> = std::env::args_os().skip(1).collect();
-    if let Some(form) = kcat::Form::recognize(&words)? {
-        return form.translate();
-    }
-    let cli = Cli::read();
-    log::to_stderr(cli.log_level());
-    Ok(Some(cli.command))
-}
-
-fn run(command: Command) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.context("cannot start the async runtime")?;
-    let outcome = runtime.block_on(command.run());
-    // Dropping the runtime would wait for a host name lookup that may never return.
-    runtime.shutdown_background();
-    outcome
+    klamm_cli::main()
 }

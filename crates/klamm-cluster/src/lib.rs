@@ -8,6 +8,9 @@ mod cluster;
 mod connection;
 mod connector;
 mod error;
+#[cfg(feature = "_internals")]
+#[doc(hidden)]
+pub mod internals;
 mod metadata;
 mod mismatch;
 mod outbox;

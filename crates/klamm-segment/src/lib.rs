@@ -10,6 +10,9 @@ mod error;
 mod frame;
 mod index;
 pub mod inspect;
+#[cfg(feature = "_internals")]
+#[doc(hidden)]
+pub mod internals;
 mod offsets;
 mod read;
 mod remote;

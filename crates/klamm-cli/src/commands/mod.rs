@@ -16,6 +16,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+#[cfg(feature = "_internals")]
+pub use self::{doctor::internals as doctor_internals, produce::internals as produce_internals};
+
 /// How long to wait for the brokers to drop our fetch sessions. A goodbye cannot overtake a waiting
 /// fetch, and an exit must not wait for one; a broker evicts an abandoned session by itself.
 pub(crate) const CLOSE_PATIENCE: Duration = Duration::from_millis(50);

@@ -81,6 +81,13 @@ impl Form {
     }
 }
 
+/// The native words for a line of kcat's, without a look at any file or at the environment.
+#[cfg(feature = "_internals")]
+pub fn native_words(words: &[OsString]) -> Result<Vec<OsString>> {
+    let line = Line::parse(words)?;
+    Ok(native::command(&line, Mode::given(&line).unwrap_or(Mode::Consume), &[])?)
+}
+
 /// What the flags ask to have printed in place of a run.
 fn answer(line: &Line) -> Result<Option<String>> {
     Ok(if line.has('h') {

@@ -1,13 +1,9 @@
 //! Counters of the whole process, over all its threads.
 
-use std::alloc::System;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use stats_alloc::StatsAlloc;
-
-#[global_allocator]
-static ALLOCATOR: StatsAlloc<System> = StatsAlloc::system();
+use stats_alloc::INSTRUMENTED_SYSTEM;
 
 /// How many allocations were made inside [`uncounted`].
 static UNCOUNTED: Mutex<u64> = Mutex::new(0);
@@ -28,7 +24,7 @@ pub(super) fn uncounted<T>(action: impl FnOnce() -> T) -> T {
 }
 
 fn all_allocations() -> u64 {
-    let stats = ALLOCATOR.stats();
+    let stats = INSTRUMENTED_SYSTEM.stats();
     (stats.allocations + stats.reallocations) as u64
 }
 

@@ -37,8 +37,12 @@ pub(crate) struct WriteError(io::Error);
 
 impl Output {
     pub(crate) fn stdout() -> Result<Self, WriteError> {
-        let (buffer, stdout) = (Box::new([0; CAPACITY]), stdout::unbuffered()?);
-        Ok(Self { buffer, len: 0, is_terminal: stdout.is_terminal(), stdout, ledger: None })
+        let stdout = stdout::unbuffered()?;
+        Ok(Self::new(stdout.is_terminal(), stdout))
+    }
+
+    pub(crate) fn new(is_terminal: bool, stdout: File) -> Self {
+        Self { buffer: Box::new([0; CAPACITY]), len: 0, is_terminal, stdout, ledger: None }
     }
 
     /// Stdout that marks records as done once it has written them. When `stop` is set, it finishes

@@ -8,7 +8,7 @@ use crate::secret::Secret;
 
 const CONVERT: &str = "convert it with `openssl pkcs8 -topk8 -v2 aes256 -in KEY -out new.key`";
 
-pub(super) fn load(
+pub(crate) fn load(
     text: &str,
     password: Option<&Secret>,
 ) -> Result<PrivateKeyDer<'static>, String> {

@@ -8,9 +8,9 @@ mod config;
 #[cfg(feature = "tls")]
 mod failure;
 #[cfg(feature = "tls")]
-mod key;
+pub(crate) mod key;
 #[cfg(feature = "tls")]
-mod pem;
+pub(crate) mod pem;
 #[cfg(feature = "tls")]
 mod read_ahead;
 mod settings;

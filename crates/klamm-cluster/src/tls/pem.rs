@@ -43,7 +43,7 @@ pub(super) fn sections(text: &str) -> Result<Vec<Section<'_>>, String> {
 }
 
 /// The certificates in a text. There is at least one.
-pub(super) fn certificates(text: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+pub(crate) fn certificates(text: &str) -> Result<Vec<CertificateDer<'static>>, String> {
     let mut sections = sections(text)?;
     sections.retain(|section| section.label == "CERTIFICATE");
     if sections.is_empty() {
@@ -98,7 +98,7 @@ impl Pem {
 }
 
 /// How to make PEM of a file in a binary format.
-fn conversion(path: &Path, bytes: &[u8]) -> Option<String> {
+pub(crate) fn conversion(path: &Path, bytes: &[u8]) -> Option<String> {
     let path = path.display();
     let after_length =
         |length: &u8| bytes.get(2 + usize::from(length & 0x7f)..).unwrap_or_default();

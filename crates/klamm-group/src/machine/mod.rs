@@ -32,6 +32,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::time::{Duration, Instant};
 
+pub use classic::leader::subscriber;
 use klamm_chunk::TopicPartition;
 pub use lines::{Lane, Line};
 pub use topics::MetadataQuery;

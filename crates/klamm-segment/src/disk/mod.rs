@@ -3,7 +3,7 @@
 mod checkpoint;
 mod file;
 mod folder;
-mod names;
+pub(crate) mod names;
 mod threads;
 
 pub(crate) use file::LogFile;

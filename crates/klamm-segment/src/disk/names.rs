@@ -7,14 +7,14 @@ use klamm_wire::{Offset, Uuid};
 const BASE_DIGITS: usize = 20;
 
 /// The partition that a folder is named for. Those ending `-delete`, `-future` or `-stray` are none.
-pub(super) fn partition(folder: &str) -> Option<TopicPartition> {
+pub(crate) fn partition(folder: &str) -> Option<TopicPartition> {
     let (topic, number) = folder.rsplit_once('-')?;
     let index = number.parse::<i32>().ok().filter(|index| index.to_string() == number)?;
     (!topic.is_empty()).then(|| TopicPartition::new(topic, index))
 }
 
 /// The base that a file's name starts with, and the rest of the name.
-pub(super) fn base(file: &str) -> Option<(Offset, &str)> {
+pub(crate) fn base(file: &str) -> Option<(Offset, &str)> {
     let (digits, rest) = file.split_at_checked(BASE_DIGITS)?;
     let base = digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| digits.parse().ok())??;
     Some((Offset(base), rest))

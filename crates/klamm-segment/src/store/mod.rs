@@ -3,7 +3,7 @@
 mod error;
 mod folder;
 #[cfg(feature = "s3")]
-mod s3;
+pub(crate) mod s3;
 
 use std::fmt::Debug;
 use std::ops::Range;

@@ -10,6 +10,8 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Result, bail};
 
+#[cfg(feature = "_internals")]
+pub use self::facts::internals;
 use self::facts::{Client, Cluster, Host, Local, Process, Root};
 use self::finding::counted;
 use self::report::Report;

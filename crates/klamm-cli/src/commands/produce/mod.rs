@@ -5,6 +5,8 @@
 
 mod args;
 mod feed;
+#[cfg(feature = "_internals")]
+pub mod internals;
 mod jsonl;
 mod lines;
 mod plain;

@@ -92,7 +92,7 @@ fn count(metadata: &Metadata, name: &str) -> Option<usize> {
 }
 
 /// One member's nonsense must not stop the others from being served.
-fn subscriber(member: JoinGroupResponseMember) -> Subscriber {
+pub fn subscriber(member: JoinGroupResponseMember) -> Subscriber {
     let id = member.member_id;
     let wish = ConsumerProtocolSubscription::from_bytes(&member.metadata).unwrap_or_else(|error| {
         tracing::warn!(

@@ -7,7 +7,7 @@
 
 mod heartbeat;
 mod join;
-mod leader;
+pub(super) mod leader;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};

@@ -39,7 +39,7 @@ pub(super) fn no_role(error: object_store::Error) -> StoreError {
 }
 
 /// For a status other than success.
-pub(super) fn refusal(head: &Parts, body: &str) -> StoreError {
+pub(crate) fn refusal(head: &Parts, body: &str) -> StoreError {
     let (status, code) = (head.status.as_u16(), element(body, "Code"));
     let region = head.headers.get("x-amz-bucket-region").and_then(|it| word(it.to_str().ok()?));
     let is_elsewhere = code.is_some_and(|code| WRONG_REGION.contains(&code));

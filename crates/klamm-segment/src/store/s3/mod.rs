@@ -2,7 +2,7 @@
 
 mod builder;
 mod connection;
-mod fault;
+pub(crate) mod fault;
 mod tls;
 mod transport;
 

@@ -43,7 +43,10 @@ impl Limits {
 }
 
 /// The folders of the group and its ancestors. In v2, the controller's name is empty.
-fn groups<'a>(table: &'a str, controller: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
+pub(super) fn groups<'a>(
+    table: &'a str,
+    controller: &'a str,
+) -> impl Iterator<Item = PathBuf> + 'a {
     let group = table.lines().find_map(|line| {
         let (controllers, path) = line.split_once(':')?.1.split_once(":/")?;
         controllers.split(',').any(|it| it == controller).then_some(Path::new(path))

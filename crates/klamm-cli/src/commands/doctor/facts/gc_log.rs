@@ -53,7 +53,7 @@ impl GcLog {
         }
     }
 
-    fn scan(&mut self, mut file: impl BufRead) -> std::io::Result<()> {
+    pub(super) fn scan(&mut self, mut file: impl BufRead) -> std::io::Result<()> {
         let mut line = Vec::new();
         while file.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? > 0 {
             if let Some((cause, pause)) = full_gc(String::from_utf8_lossy(&line).trim_end()) {
@@ -94,7 +94,7 @@ fn logs_collections(selectors: &str) -> bool {
 }
 
 /// Rotation appends `.3` or `.3.current`, and `%t` stands for the time of the start.
-fn is_part_of(pattern: &str, name: &str) -> bool {
+pub(super) fn is_part_of(pattern: &str, name: &str) -> bool {
     let rotated = name.strip_suffix(".current").unwrap_or(name).rsplit_once('.');
     let stem = rotated.filter(|(_, number)| number.parse::<u32>().is_ok()).map(|it| it.0);
     matches(pattern, name) || stem.is_some_and(|stem| matches(pattern, stem))

@@ -6,6 +6,8 @@ mod cluster;
 mod config;
 mod gc_log;
 mod host;
+#[cfg(feature = "_internals")]
+pub mod internals;
 mod jvm;
 mod lag;
 mod launch;

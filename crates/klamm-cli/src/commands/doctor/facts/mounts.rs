@@ -33,7 +33,7 @@ impl Folder {
 }
 
 /// Walks down the tree of mounts. The longest match will not do, as a later mount can hide it.
-fn mount_of(path: &Path, table: &str) -> Option<Mount> {
+pub(super) fn mount_of(path: &Path, table: &str) -> Option<Mount> {
     let mut above: Vec<_> =
         table.lines().filter_map(parse).filter(|it| path.starts_with(&it.point)).collect();
     above.sort_by_key(|it| it.point.components().count());

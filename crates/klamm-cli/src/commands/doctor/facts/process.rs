@@ -141,7 +141,7 @@ fn started(root: &Root, pid: u32) -> Fact<SystemTime> {
 }
 
 /// How many processors a list such as `0-3,8` names.
-fn count_listed(list: &str) -> Option<u64> {
+pub(super) fn count_listed(list: &str) -> Option<u64> {
     let width = |range: &str| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         Some(u64::from(last.parse::<u32>().ok()?.checked_sub(first.parse().ok()?)?) + 1)

@@ -1,0 +1,16 @@
+//! Archives: logs with their indexes, snapshots, checkpoints and manifests, and all their names.
+
+mod disk;
+mod files;
+mod names;
+mod reading;
+mod store;
+
+const CHECKS: [fn(&[u8]); 5] =
+    [store::check, disk::check, names::on_disk, names::addresses, names::refusal];
+
+/// The first byte picks the check.
+pub fn run(data: &[u8]) {
+    let Some((pick, data)) = data.split_first() else { return };
+    CHECKS[usize::from(*pick) % CHECKS.len()](data);
+}
