@@ -77,7 +77,8 @@ pub(crate) fn own_cpu() -> Result<f64> {
     cpu_at(14)
 }
 
-fn cpu_of_ended_children() -> Result<f64> {
+/// In seconds.
+pub(crate) fn cpu_of_ended_children() -> Result<f64> {
     cpu_at(16)
 }
 
