@@ -8,6 +8,9 @@ mod cluster;
 mod connection;
 mod connector;
 mod error;
+#[cfg(feature = "_internals")]
+#[doc(hidden)]
+pub mod internals;
 mod metadata;
 mod mismatch;
 mod outbox;
@@ -34,7 +37,7 @@ pub use tls::{Pem, Tls, TlsVersion};
 
 /// What klamm's own clients share. It is not part of the API.
 #[doc(hidden)]
-pub mod internal {
+pub mod shared {
     pub use crate::metadata::REPORTS_TO_GO_BACK;
     pub use crate::pipeline::{Pipeline, Progress};
     pub use crate::retry_log::RetryLog;

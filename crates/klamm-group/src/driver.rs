@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker, ready};
 use std::time::Instant;
 
-pub(crate) use klamm_cluster::internal::now;
+pub(crate) use klamm_cluster::shared::now;
 use klamm_cluster::{Address, Cluster, Error as LinkError};
 use klamm_protocol::Request;
 use klamm_protocol::find_coordinator::FindCoordinatorRequest;

@@ -3,7 +3,7 @@
 use std::future::poll_fn;
 use std::task::Poll;
 
-use klamm_cluster::internal::{Pipeline, Progress};
+use klamm_cluster::shared::{Pipeline, Progress};
 use klamm_cluster::{Error, ErrorKind};
 use klamm_protocol::ApiKey;
 use klamm_protocol::fetch::FetchRequest;

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 pub(crate) use aborted::aborted_across;
 use klamm_chunk::Decoder;
-pub(crate) use klamm_cluster::internal::now;
+pub(crate) use klamm_cluster::shared::now;
 pub(crate) use supervisor::supervise;
 
 use crate::machine::{Fetcher, Next, Reader, Step};

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use klamm_chunk::Decoder;
 use klamm_cluster::Backoff;
-use klamm_cluster::internal::RetryLog;
-use klamm_cluster::internal::later;
+use klamm_cluster::shared::RetryLog;
+use klamm_cluster::shared::later;
 
 use super::Sleeper;
 use crate::feed::Preference;

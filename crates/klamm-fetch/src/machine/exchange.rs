@@ -3,7 +3,7 @@
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
-use klamm_cluster::internal::RetryLog;
+use klamm_cluster::shared::RetryLog;
 use klamm_cluster::{Address, Error as LinkError, ErrorKind as LinkErrorKind, Outbox};
 use klamm_pool::Lease;
 

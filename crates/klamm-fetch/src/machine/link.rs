@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use klamm_chunk::BrokerId;
 use klamm_cluster::Address;
-use klamm_cluster::internal::throttled_until;
+use klamm_cluster::shared::throttled_until;
 use klamm_protocol::{ApiVersion, Request};
 
 use super::fetch::{Draft, Limits};

@@ -46,7 +46,7 @@ use std::time::{Instant, SystemTime};
 pub use deliver::{Next, Reader, Work};
 use klamm_chunk::{BrokerId, Decoder, Memory, Tenure};
 use klamm_cluster::Address;
-use klamm_cluster::internal::RetryLog;
+use klamm_cluster::shared::RetryLog;
 pub use link::LinkId;
 pub use refresh::MetadataQuery;
 pub use supply::FeedId;

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use klamm_chunk::{Offset, RecordSet};
-use klamm_cluster::internal::later;
+use klamm_cluster::shared::later;
 use klamm_protocol::list_offsets::{EARLIEST_TIMESTAMP, LATEST_TIMESTAMP};
 
 use super::context::Context;

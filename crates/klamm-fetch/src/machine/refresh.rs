@@ -4,8 +4,8 @@ use std::task::Waker;
 use std::time::Instant;
 
 use klamm_chunk::{PartitionId, TopicPartition};
-use klamm_cluster::internal::RetryLog;
-use klamm_cluster::internal::later;
+use klamm_cluster::shared::RetryLog;
+use klamm_cluster::shared::later;
 use klamm_cluster::{Metadata, TopicMetadata};
 
 use super::inbox::Entry;

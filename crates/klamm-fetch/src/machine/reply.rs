@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use klamm_cluster::Address;
-use klamm_cluster::internal::later;
+use klamm_cluster::shared::later;
 use klamm_pool::Lease;
 use klamm_protocol::fetch::{FetchRequest, FetchResponse, PartitionData};
 use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Request, decode_response};

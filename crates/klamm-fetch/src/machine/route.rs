@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use klamm_chunk::{BrokerId, LeaderEpoch};
-pub(super) use klamm_cluster::internal::REPORTS_TO_GO_BACK;
+pub(super) use klamm_cluster::shared::REPORTS_TO_GO_BACK;
 
 #[derive(Debug, Default)]
 pub(super) struct Route {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use klamm_cluster::Backoff;
-pub(super) use klamm_cluster::internal::later;
+pub(super) use klamm_cluster::shared::later;
 
 /// Checking a deadline is what sets the alarm for it, so none can be forgotten.
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
-pub(crate) use klamm_cluster::internal::now;
+pub(crate) use klamm_cluster::shared::now;
 pub(crate) use supervisor::supervise;
 use tokio::runtime::Handle;
 use tokio::sync::Notify;

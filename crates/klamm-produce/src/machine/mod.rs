@@ -23,7 +23,7 @@ use std::task::Waker;
 use std::time::Instant;
 
 use klamm_cluster::Backoff;
-use klamm_cluster::internal::RetryLog;
+use klamm_cluster::shared::RetryLog;
 use klamm_pool::{Budget, BufferPool};
 
 pub use self::append::{Attempt, Refusal};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use klamm_cluster::internal::REPORTS_TO_GO_BACK;
+use klamm_cluster::shared::REPORTS_TO_GO_BACK;
 use klamm_protocol::{LeaderEpoch, PartitionId};
 
 use super::LinkId;

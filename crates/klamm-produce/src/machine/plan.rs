@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use klamm_cluster::Backoff;
-use klamm_cluster::internal::LONGEST_DELAY;
+use klamm_cluster::shared::LONGEST_DELAY;
 use klamm_protocol::{ApiVersion, VersionRange};
 use klamm_records::{BatchBuilder, BatchOptions, Codec, Compressor, Magic, NewRecord};
 

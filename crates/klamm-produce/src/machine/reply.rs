@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use klamm_cluster::internal::throttled_until;
+use klamm_cluster::shared::throttled_until;
 use klamm_protocol::produce::{PartitionProduceResponse, ProduceRequest};
 use klamm_protocol::{ErrorCode, Request, decode_response};
 

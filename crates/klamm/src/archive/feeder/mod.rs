@@ -5,7 +5,7 @@ mod lack;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use klamm_cluster::internal::RetryLog;
+use klamm_cluster::shared::RetryLog;
 use klamm_fetch::ErrorKind as Fault;
 use klamm_fetch::feed::{Demand, Feed, Landmark, Preference, Supply, WhenDry};
 use klamm_segment::{Archive, Cursor, Error, ErrorKind, StopReason, Uuid};
