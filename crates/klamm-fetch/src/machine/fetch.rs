@@ -38,6 +38,8 @@ pub(super) struct Limits {
 /// The lists of a request, kept from one to the next.
 #[derive(Debug, Default)]
 pub(super) struct Draft {
+    /// The places in the link's `asked` of those to list.
+    order: Vec<usize>,
     listed: ByTopic<FetchPartition>,
     forgotten: ByTopic<PartitionId>,
 }
@@ -68,7 +70,7 @@ impl Fetcher {
         let version = outbox.version::<FetchRequest<'_>>(VersionRange::new(OLDEST, newest))?;
         link.draft_lists(Terms { version, partition_max_bytes });
 
-        let Draft { listed, forgotten } = &link.draft;
+        let Draft { listed, forgotten, .. } = &link.draft;
         let listed_topic = |run| {
             let (topic, partitions) = listed.run(run);
             FetchTopic::default()
@@ -177,31 +179,35 @@ impl Link {
     }
 
     fn draft_lists(&mut self, terms: Terms) {
-        let Draft { listed, forgotten } = &mut self.draft;
+        let Draft { order, listed, forgotten } = &mut self.draft;
+        order.clear();
         listed.clear();
         forgotten.clear();
-        let entry = |member: &Member| {
-            FetchPartition::default()
+        let forget = |key: Key| forgotten.push(key, key.partition);
+        self.session.begin(terms, &self.asked, |place| order.push(place), forget);
+        // Brokers fill a reply in request order. A session rotates by itself, but puts those that
+        // join it at its end, so the longest-waiting turn goes before the newer ones.
+        let is_incremental = self.session.is_incremental();
+        let first = order.partition_point(|place| match Some(self.asked[*place].key) {
+            key if is_incremental => key <= self.rota.last(),
+            key => key < self.first,
+        });
+        order.rotate_left(first);
+        for member in order.iter().map(|place| &self.asked[*place]) {
+            let entry = FetchPartition::default()
                 .partition(member.key.partition)
                 .current_leader_epoch(member.leader_epoch.unwrap_or(LeaderEpoch::NONE))
                 .fetch_offset(member.offset)
-                .partition_max_bytes(terms.partition_max_bytes)
-        };
-        let list = |member: &Member| listed.push(member.key, entry(member));
-        self.session.begin(terms, &self.asked, list, |key| forgotten.push(key, key.partition));
-        // Brokers fill a reply in request order. Within a session they take turns by themselves.
-        if !self.session.is_incremental() {
-            let first = self.asked.partition_point(|member| Some(member.key) < self.first);
-            listed.clear();
-            for member in self.asked[first..].iter().chain(&self.asked[..first]) {
-                listed.push(member.key, entry(member));
-            }
+                .partition_max_bytes(terms.partition_max_bytes);
+            listed.push(member.key, entry);
         }
     }
 }
 
 impl Draft {
     pub(super) fn reserve(&mut self, partitions: usize) {
+        self.order.clear();
+        self.order.reserve(partitions);
         self.listed.reserve(partitions);
         self.forgotten.reserve(partitions);
     }

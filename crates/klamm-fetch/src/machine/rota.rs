@@ -56,6 +56,10 @@ impl Rota {
         matches!(self.places[place], Place::Resting(_) | Place::Finished)
     }
 
+    pub(super) fn last(&self) -> Option<Key> {
+        self.last
+    }
+
     /// Ends every rest, and returns whether there may have been any.
     pub(super) fn rouse_all(&mut self) -> bool {
         if self.has_turns {

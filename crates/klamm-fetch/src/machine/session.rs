@@ -39,13 +39,13 @@ impl Session {
         self.members.reserve(members.saturating_sub(self.members.len()));
     }
 
-    /// Starts a request for `members`, in order of their keys. `list` gets those to name in it, and
-    /// `forget` those that the broker has to drop, since it goes on fetching what is left out.
+    /// Starts a request for `members`, in order of their keys. `list` gets the places of those to
+    /// name in it, and `forget` those that the broker has to drop, or it would go on fetching them.
     pub(super) fn begin(
         &mut self,
         terms: Terms,
         members: &[Member],
-        mut list: impl FnMut(&Member),
+        mut list: impl FnMut(usize),
         mut forget: impl FnMut(Key),
     ) {
         if std::mem::take(&mut self.abandoned)
@@ -55,7 +55,7 @@ impl Session {
         }
         let remembered = if self.is_incremental() { &self.members[..] } else { &[] };
         let mut remembered = remembered.iter().peekable();
-        for member in members {
+        for (place, member) in members.iter().enumerate() {
             while let Some(gone) = remembered.next_if(|old| old.key < member.key) {
                 forget(gone.key);
             }
@@ -63,7 +63,7 @@ impl Session {
             if old.is_none_or(|old| {
                 (old.offset, old.leader_epoch) != (member.offset, member.leader_epoch)
             }) {
-                list(member);
+                list(place);
             }
         }
         remembered.for_each(|gone| forget(gone.key));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use klamm_fetch::FetchClient;
-use klamm_testkit::ApiKey;
+use klamm_testkit::{ApiKey, Cluster};
 
 use crate::support::*;
 
@@ -49,20 +49,22 @@ async fn assert_even_turns(
 
 #[tokio::test]
 async fn fetches_for_a_stream_alone_cost_the_others_no_turn() {
-    let cluster = cluster(25);
-    backlog(&cluster, 0, 1500);
-    (1..25).for_each(|partition| backlog(&cluster, partition, 10));
-    let mut client = connect_with(&cluster, all(), |it| {
-        (it.fetch.fetch_max_bytes, it.fetch.partition_max_bytes) = (Some(42_000), Some(21_000));
-    })
-    .await;
-    let mut stream = client.split(&part(0)).unwrap();
-    let outrun = async || {
-        for _ in 0..4 {
-            soon(stream.next()).await.unwrap();
-        }
-    };
-    assert_even_turns(&mut client, 1..25, outrun).await;
+    for session_slots in [10, 0] {
+        let cluster = cluster_of(Cluster::builder().session_slots(session_slots), 25);
+        backlog(&cluster, 0, 1500);
+        (1..25).for_each(|partition| backlog(&cluster, partition, 10));
+        let mut client = connect_with(&cluster, all(), |it| {
+            (it.fetch.fetch_max_bytes, it.fetch.partition_max_bytes) = (Some(42_000), Some(21_000));
+        })
+        .await;
+        let mut stream = client.split(&part(0)).unwrap();
+        let outrun = async || {
+            for _ in 0..4 {
+                soon(stream.next()).await.unwrap();
+            }
+        };
+        assert_even_turns(&mut client, 1..25, outrun).await;
+    }
 }
 
 #[tokio::test]
