@@ -4,11 +4,14 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{self, MAIN_SEPARATOR, Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::{Object, Page, Query, Reply, Sink, Store, StoreError, StoreErrorKind};
 
 /// The most that a download holds besides the reader's own buffer.
 const PIECE: u64 = 256 << 10;
+/// On a mounted bucket each file's size takes a request, and the reader gives up on a slow page.
+const PAGE_TIME: Duration = Duration::from_secs(5);
 
 /// A folder in one of the layouts of tiered storage, such as a mounted or copied bucket.
 ///
@@ -49,14 +52,10 @@ impl Store for Folder {
     fn list<'a>(&'a self, query: Query<'a>) -> Reply<'a, Page> {
         let (base, prefix, recursive) =
             (self.base.clone(), query.prefix.to_owned(), query.recursive);
+        let after = query.page.map(str::to_owned);
         Box::pin(unblock(move || {
-            let mut page = Page::default();
-            list_level(&base, &prefix, &mut page)?;
-            // The system's limit on links in one path ends a cycle of them, with an error.
-            while let Some(folder) = page.folders.pop_if(|_| recursive) {
-                list_level(&base, &folder, &mut page)?;
-            }
-            Ok(page)
+            let query = Query { prefix: &prefix, recursive, page: after.as_deref() };
+            Ok(list_until(&base, query, Instant::now() + PAGE_TIME)?)
         }))
     }
 
@@ -73,23 +72,47 @@ impl Store for Folder {
     }
 }
 
-fn list_level(base: &Path, prefix: &str, page: &mut Page) -> io::Result<()> {
-    let (folder, start) = prefix.split_at(prefix.rfind('/').map_or(0, |slash| slash + 1));
-    for entry in unless_gone(fs::read_dir(base.join(folder)))?.into_iter().flatten() {
-        let entry = entry?;
-        let name = entry.file_name();
-        // No layout has a name that is not UTF-8.
-        let Some(name) = name.to_str().filter(|name| name.starts_with(start)) else { continue };
-        match unless_gone(fs::metadata(entry.path()))? {
-            Some(found) if found.is_dir() => page.folders.push(format!("{folder}{name}/")),
+/// Lists in the order of the keys. At the deadline the page ends, and its last key names the next.
+fn list_until(base: &Path, query: Query<'_>, deadline: Instant) -> io::Result<Page> {
+    let (mut page, after) = (Page::default(), query.page.unwrap_or(""));
+    let mut pending = children(base, query.prefix)?;
+    while let Some(key) = pending.pop() {
+        let holds_the_rest = after.strip_prefix(&key).is_some_and(|rest| rest.starts_with('/'));
+        if !holds_the_rest && key.split('/').le(after.split('/')) {
+            continue;
+        }
+        match unless_gone(fs::metadata(base.join(&key)))? {
+            // The system's limit on links in one path ends a cycle of them, with an error.
+            Some(found) if found.is_dir() && query.recursive => {
+                pending.extend(children(base, &format!("{key}/"))?);
+                continue;
+            }
+            Some(found) if found.is_dir() => page.folders.push(format!("{key}/")),
             Some(found) if found.is_file() => {
-                let object = Object::new(format!("{folder}{name}"), found.len());
-                page.objects.push(object.with_version(version(&found)));
+                page.objects.push(Object::new(&key, found.len()).with_version(version(&found)));
             }
             _ => {}
         }
+        if !pending.is_empty() && Instant::now() >= deadline {
+            page.next = Some(key);
+            break;
+        }
     }
-    Ok(())
+    Ok(page)
+}
+
+/// The keys in one folder that start with `prefix`, last first.
+fn children(base: &Path, prefix: &str) -> io::Result<Vec<String>> {
+    let (folder, start) = prefix.split_at(prefix.rfind('/').map_or(0, |slash| slash + 1));
+    let mut keys = Vec::new();
+    for entry in unless_gone(fs::read_dir(base.join(folder)))?.into_iter().flatten() {
+        let name = entry?.file_name();
+        // No layout has a name that is not UTF-8.
+        let name = name.to_str().filter(|name| name.starts_with(start));
+        keys.extend(name.map(|name| format!("{folder}{name}")));
+    }
+    keys.sort_unstable_by(|a, b| b.cmp(a));
+    Ok(keys)
 }
 
 fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -146,4 +169,27 @@ async fn unblock<T: Send + 'static>(
 ) -> Result<T, StoreError> {
     let ended = |error| StoreError::new(StoreErrorKind::Other, error);
     tokio::task::spawn_blocking(work).await.map_err(ended)?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_listing_comes_in_pages_that_have_each_key_once() {
+        let base = tempfile::tempdir().unwrap();
+        let files = ["a/1", "a/b/2", "a/b.3", "a-4", "c"];
+        fs::create_dir_all(base.path().join("a/b")).unwrap();
+        files.iter().for_each(|key| fs::write(base.path().join(key), "").unwrap());
+        for (recursive, expected) in [(true, &files[..]), (false, &["a/", "a-4", "c"])] {
+            let (mut keys, mut next) = (Vec::new(), None::<String>);
+            for _ in expected {
+                let query = Query { prefix: "", recursive, page: next.as_deref() };
+                let page = list_until(base.path(), query, Instant::now()).unwrap();
+                keys.extend(page.objects.into_iter().map(|it| it.key).chain(page.folders));
+                next = page.next;
+            }
+            assert_eq!((keys, next), (expected.iter().map(|it| it.to_string()).collect(), None));
+        }
+    }
 }

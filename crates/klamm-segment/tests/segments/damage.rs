@@ -79,7 +79,7 @@ async fn no_flipped_bit_in_a_header_loses_or_invents_a_record_unreported() {
     for at in segments[0].batches.iter().flat_map(|(_, byte)| *byte..byte + 70) {
         let mut damaged = segments.clone();
         damaged[0].log[at] ^= 1 << random.u8(0..8);
-        let uploader = [Uploader::LocalTiered, Uploader::Aiven][at % 2];
+        let uploader = [Uploader::Kip405, Uploader::Aiven][at % 2];
         let settings = committed().max_range_bytes([1, 200, MIB][at % 3]);
         let mut cursor = Bucket::with(uploader, &damaged).cursor(settings).await;
         let from = random.i64(0..2) * random.i64(0..log.end());

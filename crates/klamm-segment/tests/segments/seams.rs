@@ -78,7 +78,7 @@ async fn a_position_before_the_first_offset_does_not_jump_forward() {
 #[tokio::test]
 async fn a_partial_upload_is_no_start_and_in_the_middle_is_a_gap() {
     let lacking = [(Uploader::Pinterest, ".index"), (Uploader::Pinterest, ".log")];
-    let others = [(Uploader::LocalTiered, ".snapshot"), (Uploader::Aiven, "manifest")];
+    let others = [(Uploader::Kip405, ".snapshot"), (Uploader::Aiven, "manifest")];
     for (uploader, ending) in lacking.into_iter().chain(others) {
         let bucket = Bucket::with(uploader, &Log::plain(0, 4, 10).segments());
         bucket.remove(0, ending);
@@ -122,7 +122,7 @@ async fn records_that_an_unclean_election_cut_off_are_not_returned() {
     // The old leader got to 200. The new one had only 150, and a segment that starts lower.
     let mut new = Log::plain(90, 1, 6);
     new.elect(1).fill(5, 10, 50).roll().fill(5, 10, 50);
-    for uploader in [Uploader::LocalTiered, Uploader::Aiven] {
+    for uploader in [Uploader::Kip405, Uploader::Aiven] {
         let bucket = Bucket::with(uploader, &Log::plain(0, 2, 10).segments());
         bucket.upload(uploader, &orders(), &new.segments(), 1);
         let (mut cursor, mut read) = (bucket.cursor(Settings::new()).await, Vec::new());
@@ -132,6 +132,17 @@ async fn records_that_an_unclean_election_cut_off_are_not_returned() {
         let true_log = (0..250).map(|offset| (offset, if offset < 150 { 100 } else { 50 }));
         assert_eq!(read, true_log.collect::<Vec<_>>());
     }
+}
+
+#[tokio::test]
+async fn a_history_of_leaders_that_may_not_be_read_is_not_taken_for_none() {
+    let bucket = Bucket::with(Uploader::Kip405, &Log::plain(0, 2, 10).segments());
+    {
+        let mut state = bucket.state();
+        (state.failure, state.failing) = (Some(StoreErrorKind::Denied), "leader_epoch_checkpoint");
+    }
+    let mut cursor = bucket.open(Settings::new()).await.cursor_at(&orders(), Offset(0));
+    assert_eq!(cursor.next().await.unwrap_err().kind(), ErrorKind::Denied);
 }
 
 #[tokio::test]
@@ -154,7 +165,7 @@ async fn an_object_that_vanishes_or_changes_is_looked_for_again() {
 #[tokio::test]
 async fn last_segments_that_vanish_are_a_gap_and_not_the_end() {
     for gone in [&[0, 1000][..], &[1000]] {
-        let bucket = Bucket::with(Uploader::LocalTiered, &Log::plain(0, 2, 100).segments());
+        let bucket = Bucket::with(Uploader::Kip405, &Log::plain(0, 2, 100).segments());
         let mut cursor = bucket.cursor(Settings::new().max_range_bytes(2000)).await;
         cursor.next().await.unwrap();
         gone.iter().for_each(|base| bucket.remove(*base, ""));
@@ -165,7 +176,7 @@ async fn last_segments_that_vanish_are_a_gap_and_not_the_end() {
 
 #[tokio::test]
 async fn retention_that_overtakes_the_reader_is_out_of_range() {
-    let bucket = Bucket::with(Uploader::LocalTiered, &Log::plain(0, 2, 100).segments());
+    let bucket = Bucket::with(Uploader::Kip405, &Log::plain(0, 2, 100).segments());
     let mut cursor = bucket.cursor(Settings::new().max_range_bytes(2000)).await;
     cursor.next().await.unwrap();
     bucket.remove(0, "");

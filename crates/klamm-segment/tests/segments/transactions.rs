@@ -46,7 +46,7 @@ async fn indexes_spare_the_scan() {
     let log = long(3);
     assert_eq!(cost(Uploader::Aiven, &log.segments(), &log, MIB).await, 1.0);
     // Without a manifest, a segment's last batch shows that the next segment follows on.
-    assert!(cost(Uploader::LocalTiered, &log.segments(), &log, MIB).await < 1.03);
+    assert!(cost(Uploader::Kip405, &log.segments(), &log, MIB).await < 1.03);
 }
 
 #[tokio::test]
@@ -65,7 +65,7 @@ async fn a_bad_snapshot_or_transaction_index_means_a_scan() {
 async fn a_marker_that_contradicts_the_index_is_reported() {
     let mut segments = long(2).segments();
     segments[2].aborted.clear();
-    let archive = Bucket::with(Uploader::LocalTiered, &segments).open_in(committed(), MIB).await;
+    let archive = Bucket::with(Uploader::Kip405, &segments).open_in(committed(), MIB).await;
     let error = try_read(&mut archive.cursor(&orders()).await.unwrap()).await.1.unwrap();
     assert!(error.to_string().contains("contradicts the transaction index"), "{error}");
 }

@@ -30,6 +30,8 @@ pub(crate) struct State {
     /// Bytes for each millisecond. Zero is no limit.
     pub(crate) speed: u64,
     pub(crate) failure: Option<StoreErrorKind>,
+    /// The ending of the keys that the failure is for.
+    pub(crate) failing: &'static str,
 }
 
 struct Open<'a>(&'a Bucket);
@@ -136,7 +138,8 @@ impl Store for Bucket {
             let _open = self.connect().await;
             let (found, failure, speed) = {
                 let state = self.state();
-                (state.objects.get(&object.key).cloned(), state.failure, state.speed)
+                let failure = state.failure.filter(|_| object.key.ends_with(state.failing));
+                (state.objects.get(&object.key).cloned(), failure, state.speed)
             };
             if let Some(millis) = (range.end - range.start).checked_div(speed) {
                 let _line = self.line.lock().await;

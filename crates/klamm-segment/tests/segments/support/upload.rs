@@ -11,7 +11,7 @@ use super::Segment;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Uploader {
     Pinterest,
-    LocalTiered,
+    Kip405,
     Aiven,
     /// With chunks of this many bytes.
     AivenZstd(usize),
@@ -21,7 +21,7 @@ const TOPIC_ID: &str = "qwGO7z8gREq0SJaT2rviEQ";
 
 impl Uploader {
     pub(crate) const ALL: [Self; 4] =
-        [Self::Pinterest, Self::LocalTiered, Self::Aiven, Self::AivenZstd(4096)];
+        [Self::Pinterest, Self::Kip405, Self::Aiven, Self::AivenZstd(4096)];
 
     /// The objects of one attempt at uploading `segment`.
     pub(crate) fn objects(
@@ -35,7 +35,7 @@ impl Uploader {
         let mut files = vec![("log", log), ("index", index), ("timeindex", times)];
         let stem = match self {
             Self::Pinterest => format!("cluster/{partition}/{base:020}"),
-            Self::LocalTiered => {
+            Self::Kip405 => {
                 files.extend([("snapshot", snapshot), ("leader_epoch_checkpoint", epochs.into())]);
                 files.extend(Some(("txnindex", aborted)).filter(|it| !it.1.is_empty()));
                 format!("kafka-tiered-storage/{partition}-{TOPIC_ID}/{base:020}-{id}")
