@@ -47,8 +47,10 @@ pub enum ErrorKind {
     TooLarge,
     /// The broker refused the record. [`Error::code`] says why.
     Refused,
-    /// A broker's log lacks records that it acknowledged, or it can no longer tell if it has these.
+    /// A broker's log lacks records that it acknowledged.
     DataLoss,
+    /// The broker can no longer tell whether it has the record, as after an earlier one timed out.
+    InDoubt,
     /// Not every record was delivered. [`Error::undelivered`] has the counts.
     Undelivered,
     /// The producer was closed, or its runtime has ended.

@@ -78,6 +78,7 @@ fn kind_of(outcome: &Result<Receipt, Error>) -> &'static str {
         Ok(_) => "delivered without offset",
         Err(error) if error.kind() == ErrorKind::TimedOut => "expired",
         Err(error) if error.kind() == ErrorKind::TooLarge => "too large",
+        Err(error) if error.kind() == ErrorKind::DataLoss => panic!("nothing was lost: {error}"),
         Err(error) if error.may_be_written() => "failed in doubt",
         Err(_) => "failed",
     }

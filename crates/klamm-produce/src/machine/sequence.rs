@@ -233,7 +233,7 @@ impl Partition {
             is_unproved |= is_ambiguous;
             if is_ambiguous || is_unproved && batch.is_in_doubt {
                 let why = "the leader has lost track of this producer's sequence";
-                self.abandon(at, Error::new(ErrorKind::DataLoss, why), books);
+                self.abandon(at, Error::new(ErrorKind::InDoubt, why), books);
             } else {
                 batch.is_in_doubt = false;
                 at += 1;

@@ -79,8 +79,7 @@ impl Inspection {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let root = Root::detect(path)?.ok_or_else(|| {
-            let message =
-                format_args!("{} holds no segment and no partition's folder", path.display());
+            let message = format!("{} holds no segment and no partition's folder", path.display());
             Error::new(ErrorKind::NotFound, message)
         })?;
         let (inflater, buffer, events) = Default::default();

@@ -78,6 +78,7 @@ impl From<klamm_produce::Error> for Error {
             (Cause::BufferFull, _) => ErrorKind::BufferFull,
             (Cause::TooLarge, _) => ErrorKind::TooLarge,
             (Cause::DataLoss, _) => ErrorKind::DataLoss,
+            (Cause::InDoubt, _) => ErrorKind::InDoubt,
             (Cause::Undelivered, _) => ErrorKind::Undelivered,
             (Cause::Closed, _) => ErrorKind::Closed,
             _ => ErrorKind::Protocol,

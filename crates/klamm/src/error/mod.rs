@@ -82,8 +82,10 @@ pub enum ErrorKind {
     CommitRefused(ErrorCode),
     /// The producer's `buffer.memory` stayed full for `max.block.ms`.
     BufferFull,
-    /// A broker's log lacks records that it acknowledged, or it can no longer tell if it has these.
+    /// A broker's log lacks records that it acknowledged.
     DataLoss,
+    /// The broker can no longer tell whether it has the record, as after an earlier one timed out.
+    InDoubt,
     /// A flush or a close did not see every record delivered. [`Error::undelivered`] has the counts.
     Undelivered,
     /// A call or a delivery got no final answer in time. A commit may or may not have been stored.
@@ -152,9 +154,11 @@ impl Details {
     fn new(kind: ErrorKind, message: impl Display) -> Self {
         let is_retriable = match kind {
             ErrorKind::Refused(code) => code.is_retriable(),
-            _ => {
-                matches!(kind, ErrorKind::Unreachable | ErrorKind::TimedOut | ErrorKind::BufferFull)
-            }
+            ErrorKind::Unreachable
+            | ErrorKind::TimedOut
+            | ErrorKind::BufferFull
+            | ErrorKind::InDoubt => true,
+            _ => false,
         };
         let code = match kind {
             ErrorKind::Refused(code)

@@ -9,7 +9,7 @@ use super::role::{Client, Role};
 use super::security::Security;
 use super::table::{self, Action, Key, Row, Scope};
 use super::{Properties, suggest};
-use crate::{Consumer, ConsumerBuilder, Error, ProducerBuilder, Profile};
+use crate::{ConsumerBuilder, Error, ProducerBuilder, Profile};
 
 impl ConsumerBuilder {
     /// A builder with these settings, which its methods can still change. `bootstrap.servers` must
@@ -31,7 +31,7 @@ impl ConsumerBuilder {
         properties: &Properties,
         archive: crate::Archive,
     ) -> Result<Self, Error> {
-        apply(Consumer::archive_builder(archive), properties)
+        apply(crate::Consumer::archive_builder(archive), properties)
     }
 }
 

@@ -85,8 +85,6 @@ fn outcome(number: u64, result: Result<Receipt, Error>) -> Result<Option<Note>, 
         Err(error) if error.is_retriable() => {
             Ok((!error.may_be_written()).then_some(Note::Unwritten(number)))
         }
-        // A batch fails in this way if it was unanswered, and the one before it has timed out.
-        Err(error) if error.kind() == ErrorKind::DataLoss && error.may_be_written() => Ok(None),
         Err(error) => Err(error),
     }
 }
