@@ -15,8 +15,7 @@ use crate::{Address, Error, ErrorKind, Outbox};
 
 /// A connection that is ready for requests.
 ///
-/// A broker serves a connection's requests one at a time, so this type does too, and
-/// [`Pipeline`](crate::Pipeline) is for sending ahead. Use [`call`], or
+/// A broker serves a connection's requests one at a time, so this type does too. Use [`call`], or
 /// for a reply that goes into the caller's own buffer: [`outbox`], [`send`], [`reply_len`] and
 /// [`read_reply`], none of which allocates. Under TLS, rustls does: once for each record.
 ///

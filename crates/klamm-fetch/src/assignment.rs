@@ -98,6 +98,7 @@ impl Assignment {
     }
 
     /// Whether it has a [`start`](Self::start).
+    #[doc(hidden)]
     pub fn has_start(&self) -> bool {
         self.start.is_some()
     }

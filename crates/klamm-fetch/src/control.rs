@@ -42,7 +42,6 @@ impl Control {
     }
 
     /// Marks all the partition's records before `next` that came in `generation` or earlier.
-    #[doc(hidden)]
     pub fn mark_before(
         &self,
         partition: &TopicPartition,
@@ -58,14 +57,12 @@ impl Control {
     }
 
     /// The partition of a position, unless that is from an earlier assignment or from before a reset.
-    #[doc(hidden)]
     pub fn partition_of(&self, position: Position) -> Option<TopicPartition> {
         self.0.lock().partition_of(position)
     }
 
     /// Assigns a partition that is known to exist, without waiting for the cluster. Without a start,
     /// the reset policy picks one.
-    #[doc(hidden)]
     pub fn add(
         &self,
         partition: &TopicPartition,
@@ -77,13 +74,11 @@ impl Control {
 
     /// Ends a partition's delivery and its stream for good, but goes on taking its marks. A seek
     /// then changes nothing.
-    #[doc(hidden)]
     pub fn retire(&self, partition: &TopicPartition) -> Result<(), Error> {
         self.0.lock().retire(partition)
     }
 
     /// Stops reading a partition. Nothing more of it is delivered, and its stream ends.
-    #[doc(hidden)]
     pub fn unassign(&self, partition: &TopicPartition) -> Result<(), Error> {
         self.0.lock().unassign(partition)
     }

@@ -59,6 +59,9 @@ pub enum ErrorKind {
     PositionLost(ResetCause),
     /// The offsets from [`Error::offset`] up to [`Error::skip_to`] cannot be had.
     Gap,
+    /// A read with a stop has got nothing for 30 s, though the log goes on. Either compaction has
+    /// removed all the rest, or the broker's tiered storage is slow. Polling again waits on.
+    Stalled,
     /// The partition's feed cannot be read.
     #[doc(hidden)]
     Feed,

@@ -37,16 +37,16 @@ pub enum ErrorKind {
     Tls,
     /// The broker refused the credentials or the mechanism.
     Authentication,
-    /// The client may not write there.
-    Authorization,
-    /// The topic does not exist or, if there is no [`Error::code`], the partition does not.
-    NotFound,
+    /// The topic does not exist.
+    UnknownTopic,
+    /// The topic has no such partition.
+    UnknownPartition,
     /// `buffer.memory` stayed full for `max.block.ms`.
     BufferFull,
     /// The record is over a limit of the producer or of the topic.
     TooLarge,
-    /// The broker refused the record. [`Error::code`] says why.
-    Refused,
+    /// The broker refused the record, or the client may not write there.
+    Refused(ErrorCode),
     /// A broker's log lacks records that it acknowledged.
     DataLoss,
     /// The broker can no longer tell whether it has the record, as after an earlier one timed out.
@@ -125,17 +125,16 @@ impl Error {
             ErrorCode::RECORD_LIST_TOO_LARGE => {
                 (ErrorKind::TooLarge, "; raise the topic's segment.bytes")
             }
-            ErrorCode::TOPIC_AUTHORIZATION_FAILED => (ErrorKind::Authorization, ""),
             ErrorCode::CLUSTER_AUTHORIZATION_FAILED => (
-                ErrorKind::Authorization,
+                ErrorKind::Refused(code),
                 "; allow the client IdempotentWrite, or set enable.idempotence=false",
             ),
             ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT => (
                 ErrorKind::UnsupportedVersion,
                 "; the topic has an old message format, so set enable.idempotence=false",
             ),
-            ErrorCode::UNKNOWN_TOPIC_OR_PARTITION => (ErrorKind::NotFound, ""),
-            _ => (ErrorKind::Refused, ""),
+            ErrorCode::UNKNOWN_TOPIC_OR_PARTITION => (ErrorKind::UnknownTopic, ""),
+            _ => (ErrorKind::Refused(code), ""),
         };
         let words = words.filter(|it| !it.is_empty()).map(|it| format!(" ({it})"));
         let message = format!("the broker answered {code}{}{advice}", words.unwrap_or_default());
@@ -144,7 +143,7 @@ impl Error {
 
     pub(crate) fn missing_topic(message: impl Display) -> Self {
         let code = ErrorCode::UNKNOWN_TOPIC_OR_PARTITION;
-        Self::new(ErrorKind::NotFound, message).edit(|it| it.code = Some(code))
+        Self::new(ErrorKind::UnknownTopic, message).edit(|it| it.code = Some(code))
     }
 
     pub(crate) fn not_delivered(failed: u64, pending: u64, cause: Option<&Self>) -> Self {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use klamm_records::RawBatch;
 use klamm_wire::{LeaderEpoch, Offset};
 
+use crate::Error;
+use crate::ErrorKind::{BadData, Changed, Encrypted, Layout, NotFound, TooLarge, Vanished};
 use crate::catalog::Catalog;
 use crate::remote::Part;
 use crate::segment::Segment;
 use crate::source::Source;
-use crate::{Error, ErrorKind};
 
 /// Room for 40,000 elections.
 const MAX_CHECKPOINT_BYTES: u64 = 1 << 20;
@@ -49,12 +50,17 @@ impl Epochs {
 
     async fn load(segment: Arc<Segment>) -> Result<Self, Error> {
         let text = match segment.read_small(Part::LeaderEpochs, MAX_CHECKPOINT_BYTES).await {
-            // Without the history, records that an election took back would be read.
-            Err(error) if error.is_retriable() || error.kind() == ErrorKind::Denied => {
-                return Err(error);
-            }
             // A bad last copy must not keep the others from being read.
-            read => read.unwrap_or(None),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    BadData | TooLarge | Encrypted | NotFound | Vanished | Changed | Layout
+                ) =>
+            {
+                None
+            }
+            // Without the history, records that an election took back would be read.
+            read => read?,
         };
         let epochs = text.and_then(|text| Self::parse(str::from_utf8(&text).ok()?));
         Ok(segment.epochs.get_or_init(|| epochs.unwrap_or_default()).clone())

@@ -32,8 +32,10 @@ impl Control {
     }
 
     /// Whether a mark on this position would still count. Ask before work that should not be done
-    /// twice, if its chunk has waited in a queue. It does not allocate.
+    /// twice, if its chunk has waited in a queue.
     pub fn owns(&self, position: Position) -> bool {
+        // After a suspension, a worker may wake before the task that would notice the lapse.
+        self.group.iter().for_each(Group::check_session);
         self.fetch.owns(position)
     }
 

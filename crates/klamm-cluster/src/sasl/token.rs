@@ -75,7 +75,7 @@ impl TokenError {
     }
 
     /// A failure that may pass, such as an identity server that is down. It is retried as a
-    /// [`Network`](crate::ErrorKind::Unreachable) fault is.
+    /// [`Unreachable`](crate::ErrorKind::Unreachable) fault is.
     pub fn retriable(cause: impl Display) -> Self {
         Self { message: cause.to_string(), retriable: true }
     }

@@ -190,7 +190,7 @@ impl Link {
         let is_incremental = self.session.is_incremental();
         let first = order.partition_point(|place| match Some(self.asked[*place].key) {
             key if is_incremental => key <= self.rota.last(),
-            key => key < self.first,
+            key => key < self.first[usize::from(self.is_shared)],
         });
         order.rotate_left(first);
         for member in order.iter().map(|place| &self.asked[*place]) {

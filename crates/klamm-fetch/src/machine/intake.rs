@@ -60,7 +60,7 @@ impl Partition {
     }
 
     /// Nobody got records. If this one is behind, compaction may have removed every batch up to its end.
-    /// A slow tiered read looks the same, so only the application may skip them.
+    /// A slow tiered read looks the same, so the error offers no offset to skip to.
     pub(super) fn note_empty_reply(&mut self, isolation: IsolationLevel, now: Instant) {
         let is_waiting = self.stop != Stop::Never && self.failures == 0 && self.depth() == 0;
         let end = self.visible_end(isolation).filter(|end| is_waiting && *end > self.fetched);
@@ -75,8 +75,8 @@ impl Partition {
              removed the rest, or its tiered storage does not answer",
             DROUGHT.0
         );
-        let error = Error::in_partition(ErrorKind::Gap, &self.name, self.position(), cause);
-        self.notice = Some(Err(error.with_skip_to(Some(end))));
+        let error = Error::in_partition(ErrorKind::Stalled, &self.name, self.position(), cause);
+        self.notice = Some(Err(error));
     }
 
     /// Returns whether a record set was queued.

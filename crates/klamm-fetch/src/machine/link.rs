@@ -54,8 +54,8 @@ pub(super) struct Link {
     /// Whether the last fetch was open to every partition. One for the streams alone, or for one
     /// partition, must neither use up the turns of the others nor end them by its small reply.
     pub(super) is_shared: bool,
-    /// The partition that goes first in the next full fetch.
-    pub(super) first: Option<Key>,
+    /// The partition that goes first in the next full fetch that is not shared, and that is.
+    pub(super) first: [Option<Key>; 2],
     /// The partition of the last fetch, if it was fetched alone.
     pub(super) last_solo: Option<Key>,
     /// Replies in the inbox.
@@ -128,7 +128,7 @@ impl Link {
             pace: Pace::default(),
             rota: Rota::default(),
             is_shared: false,
-            first: None,
+            first: [None; 2],
             last_solo: None,
             queued_frames: 0,
             awaits_memory: false,

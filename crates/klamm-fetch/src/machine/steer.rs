@@ -190,7 +190,7 @@ impl Fetcher {
             for (partition, start) in partitions {
                 let key = topic.with(partition);
                 self.start(key, Some(start), assignment.stop);
-                if assignment.start.is_some() {
+                if assignment.start.is_some() && !assignment.stored.contains_key(&partition) {
                     self.partitions.entry(key).and_modify(|it| it.progress.await_mark());
                 }
             }

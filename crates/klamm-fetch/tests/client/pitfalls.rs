@@ -100,7 +100,8 @@ async fn a_bounded_read_is_told_of_a_tail_that_compaction_has_removed() {
         () = pass_time => panic!("it waits for ever"),
     };
     assert!(started.elapsed() >= Duration::from_secs(30));
-    assert_eq!((error.kind(), error.offset()), (ErrorKind::Gap, Some(Offset(77))));
-    client.control().seek(&part(0), error.skip_to().unwrap()).unwrap();
+    assert_eq!((error.kind(), error.offset()), (ErrorKind::Stalled, Some(Offset(77))));
+    assert_eq!(error.skip_to(), None, "the records may only be slow in coming");
+    client.control().seek(&part(0), Offset(99)).unwrap();
     assert!(soon(client.next()).await.unwrap().is_none());
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::batch::{Batch, BatchId};
 use super::topic::Key;
 use super::{Faults, Life, Machine, because_of, earlier};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorCode, ErrorKind};
 
 /// A wait for the batches that there were when it began.
 #[derive(Debug)]
@@ -126,7 +126,8 @@ impl Machine {
             partition.in_flight.is_none() && partition.renumber_if_refuted(&mut self.books);
         // A new epoch has not helped, so the next must not follow at the speed of the network.
         if let Some(failures) = partition.renumberings.checked_sub(2).filter(|_| is_renumbered) {
-            let fault = Error::new(ErrorKind::Refused, "the leader takes none of its sequences");
+            let kind = ErrorKind::Refused(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+            let fault = Error::new(kind, "the leader takes none of its sequences");
             self.report_about(key, fault, now);
             self.topics[key].retry_at = Some(self.delay(self.plan.retry_backoff, failures, now));
         }

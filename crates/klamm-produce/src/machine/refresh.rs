@@ -85,7 +85,7 @@ impl Machine {
                 Error::missing_topic("it does not exist, and the brokers do not create it")
             }
             (None, Some(partition)) if is_answered => Error::new(
-                ErrorKind::NotFound,
+                ErrorKind::UnknownPartition,
                 format_args!("it has no partition {partition}, only 0 to {}", topic.count - 1),
             ),
             _ => {

@@ -65,7 +65,7 @@ async fn a_partition_is_missing_only_if_fresh_metadata_says_so() {
     assert_eq!(offset(rig.send_to(1, "b").await).await, 0);
     for partition in [2, -2] {
         let sent = soon(rig.producer.send(ProducerRecord::to(TOPIC).partition(partition))).await;
-        assert_eq!(sent.unwrap_err().kind(), ErrorKind::NotFound);
+        assert_eq!(sent.unwrap_err().kind(), ErrorKind::UnknownPartition);
     }
 }
 
@@ -119,7 +119,7 @@ async fn a_topic_that_can_never_be_written_fails_without_the_wait() {
     assert_eq!(send("no spaces").await.code(), Some(ErrorCode::INVALID_TOPIC_EXCEPTION));
     assert_eq!(send("").await.kind(), ErrorKind::Settings);
     rig.brokers.on_next(ApiKey::METADATA).error(ErrorCode::TOPIC_AUTHORIZATION_FAILED);
-    assert_eq!(send(TOPIC).await.kind(), ErrorKind::Authorization);
+    assert_eq!(send(TOPIC).await.kind(), ErrorKind::Refused(ErrorCode::TOPIC_AUTHORIZATION_FAILED));
     rig.brokers.on_next(ApiKey::METADATA).error(ErrorCode::INVALID_REPLICATION_FACTOR);
     assert_eq!(rig.offset("allowed now, and that fault passes").await, 0);
 }

@@ -105,14 +105,14 @@ async fn a_batch_that_is_too_large_is_split_and_only_a_record_that_is_fails() {
 #[tokio::test]
 async fn a_refusal_fails_its_batch_and_those_behind_it_get_a_new_epoch() {
     let refusals = [
-        (ErrorCode::INVALID_TOPIC_EXCEPTION, ErrorKind::Refused),
+        refused(ErrorCode::INVALID_TOPIC_EXCEPTION),
         (ErrorCode::RECORD_LIST_TOO_LARGE, ErrorKind::TooLarge),
-        (ErrorCode::TOPIC_AUTHORIZATION_FAILED, ErrorKind::Authorization),
-        (ErrorCode::INVALID_TIMESTAMP, ErrorKind::Refused),
+        refused(ErrorCode::TOPIC_AUTHORIZATION_FAILED),
+        refused(ErrorCode::INVALID_TIMESTAMP),
         (ErrorCode::UNSUPPORTED_FOR_MESSAGE_FORMAT, ErrorKind::UnsupportedVersion),
-        (ErrorCode::INVALID_PRODUCER_EPOCH, ErrorKind::Refused),
-        (ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, ErrorKind::Refused),
-        (ErrorCode::INVALID_RECORD, ErrorKind::Refused),
+        refused(ErrorCode::INVALID_PRODUCER_EPOCH),
+        refused(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE),
+        refused(ErrorCode::INVALID_RECORD),
     ];
     for (code, kind) in refusals {
         let rig = Rig::new(|settings| settings.batch_bytes = 1).await;
@@ -176,7 +176,9 @@ async fn records_that_the_broker_names_fail_together() {
         deliveries.push(soon(rig.producer.send(record)).await.unwrap());
     }
     rig.producer.flush(PATIENCE).await.unwrap_err();
-    let expected = (0..100).map(|n| if has_key(n) { Ok(n - 40) } else { Err(ErrorKind::Refused) });
+    let expected = (0..100).map(|n| {
+        if has_key(n) { Ok(n - 40) } else { Err(ErrorKind::Refused(ErrorCode::INVALID_RECORD)) }
+    });
     assert_eq!(outcomes(deliveries).await, Vec::from_iter(expected));
     // The first forty, the rest, the ten, and the last fifty as the pieces grow again.
     assert!(rig.brokers.request_count(ApiKey::PRODUCE) <= 8);
@@ -202,4 +204,8 @@ async fn a_leader_that_takes_no_sequence_is_not_asked_without_pause() {
     rig.brokers.until_requests(ApiKey::PRODUCE, 2).await;
     rig.producer.flush(BRIEF * 5).await.unwrap_err();
     assert_eq!(rig.attempts(), [(0, 0), (1, 0)]);
+}
+
+fn refused(code: ErrorCode) -> (ErrorCode, ErrorKind) {
+    (code, ErrorKind::Refused(code))
 }

@@ -195,7 +195,10 @@ async fn a_producer_id_is_asked_for_until_it_is_given_or_denied() {
     on_init().error(ErrorCode::CLUSTER_AUTHORIZATION_FAILED);
     let producer = connect(&brokers, |_| {}, |_| {}).await.unwrap();
     let denied = soon(async { producer.send(ProducerRecord::to(TOPIC)).await?.await }).await;
-    assert_eq!(denied.unwrap_err().kind(), ErrorKind::Authorization);
+    assert_eq!(
+        denied.unwrap_err().kind(),
+        ErrorKind::Refused(ErrorCode::CLUSTER_AUTHORIZATION_FAILED)
+    );
 }
 
 #[tokio::test]

@@ -55,7 +55,7 @@ impl Store for Folder {
         let after = query.page.map(str::to_owned);
         Box::pin(unblock(move || {
             let query = Query { prefix: &prefix, recursive, page: after.as_deref() };
-            Ok(list_until(&base, query, Instant::now() + PAGE_TIME)?)
+            Ok(list_page(&base, query, PAGE_TIME)?)
         }))
     }
 
@@ -72,10 +72,12 @@ impl Store for Folder {
     }
 }
 
-/// Lists in the order of the keys. At the deadline the page ends, and its last key names the next.
-fn list_until(base: &Path, query: Query<'_>, deadline: Instant) -> io::Result<Page> {
+/// Lists in the order of the keys. After `time` the page ends, and its last key names the next.
+fn list_page(base: &Path, query: Query<'_>, time: Duration) -> io::Result<Page> {
     let (mut page, after) = (Page::default(), query.page.unwrap_or(""));
     let mut pending = children(base, query.prefix)?;
+    // Only from here, since each page reads the names anew.
+    let deadline = Instant::now() + time;
     while let Some(key) = pending.pop() {
         let holds_the_rest = after.strip_prefix(&key).is_some_and(|rest| rest.starts_with('/'));
         if !holds_the_rest && key.split('/').le(after.split('/')) {
@@ -185,7 +187,7 @@ mod tests {
             let (mut keys, mut next) = (Vec::new(), None::<String>);
             for _ in expected {
                 let query = Query { prefix: "", recursive, page: next.as_deref() };
-                let page = list_until(base.path(), query, Instant::now()).unwrap();
+                let page = list_page(base.path(), query, Duration::ZERO).unwrap();
                 keys.extend(page.objects.into_iter().map(|it| it.key).chain(page.folders));
                 next = page.next;
             }

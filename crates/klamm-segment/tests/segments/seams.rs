@@ -135,14 +135,18 @@ async fn records_that_an_unclean_election_cut_off_are_not_returned() {
 }
 
 #[tokio::test]
-async fn a_history_of_leaders_that_may_not_be_read_is_not_taken_for_none() {
-    let bucket = Bucket::with(Uploader::Kip405, &Log::plain(0, 2, 10).segments());
+async fn a_history_of_leaders_that_cannot_be_fetched_is_not_taken_for_none() {
+    for (fault, kind) in
+        [(StoreErrorKind::Denied, ErrorKind::Denied), (StoreErrorKind::Other, ErrorKind::Io)]
     {
-        let mut state = bucket.state();
-        (state.failure, state.failing) = (Some(StoreErrorKind::Denied), "leader_epoch_checkpoint");
+        let bucket = Bucket::with(Uploader::Kip405, &Log::plain(0, 2, 10).segments());
+        {
+            let mut state = bucket.state();
+            (state.failure, state.failing) = (Some(fault), "leader_epoch_checkpoint");
+        }
+        let mut cursor = bucket.open(Settings::new()).await.cursor_at(&orders(), Offset(0));
+        assert_eq!(cursor.next().await.unwrap_err().kind(), kind);
     }
-    let mut cursor = bucket.open(Settings::new()).await.cursor_at(&orders(), Offset(0));
-    assert_eq!(cursor.next().await.unwrap_err().kind(), ErrorKind::Denied);
 }
 
 #[tokio::test]

@@ -28,6 +28,7 @@ impl From<klamm_fetch::Error> for Error {
             Cause::TooLarge => ErrorKind::TooLarge,
             Cause::PositionLost(cause) => ErrorKind::PositionLost(cause),
             Cause::Gap => ErrorKind::Gap,
+            Cause::Stalled => ErrorKind::Stalled,
             Cause::Feed => ErrorKind::Archive,
             Cause::NoStart => ErrorKind::NoStart,
             Cause::MemoryHeld => ErrorKind::MemoryHeld,
@@ -65,22 +66,22 @@ impl From<klamm_produce::Error> for Error {
     #[cold]
     fn from(error: klamm_produce::Error) -> Self {
         use klamm_produce::ErrorKind as Cause;
-        let kind = match (error.kind(), error.code()) {
-            (Cause::Settings, _) => ErrorKind::Settings,
-            (Cause::Unreachable, _) => ErrorKind::Unreachable,
-            (Cause::TimedOut, _) => ErrorKind::TimedOut,
-            (Cause::UnsupportedVersion, _) => ErrorKind::UnsupportedVersion,
-            (Cause::Tls, _) => ErrorKind::Tls,
-            (Cause::Authentication, _) => ErrorKind::Authentication,
-            (Cause::Authorization | Cause::Refused, Some(code)) => ErrorKind::Refused(code),
-            (Cause::NotFound, Some(_)) => ErrorKind::UnknownTopic,
-            (Cause::NotFound, None) => ErrorKind::UnknownPartition,
-            (Cause::BufferFull, _) => ErrorKind::BufferFull,
-            (Cause::TooLarge, _) => ErrorKind::TooLarge,
-            (Cause::DataLoss, _) => ErrorKind::DataLoss,
-            (Cause::InDoubt, _) => ErrorKind::InDoubt,
-            (Cause::Undelivered, _) => ErrorKind::Undelivered,
-            (Cause::Closed, _) => ErrorKind::Closed,
+        let kind = match error.kind() {
+            Cause::Settings => ErrorKind::Settings,
+            Cause::Unreachable => ErrorKind::Unreachable,
+            Cause::TimedOut => ErrorKind::TimedOut,
+            Cause::UnsupportedVersion => ErrorKind::UnsupportedVersion,
+            Cause::Tls => ErrorKind::Tls,
+            Cause::Authentication => ErrorKind::Authentication,
+            Cause::Refused(code) => ErrorKind::Refused(code),
+            Cause::UnknownTopic => ErrorKind::UnknownTopic,
+            Cause::UnknownPartition => ErrorKind::UnknownPartition,
+            Cause::BufferFull => ErrorKind::BufferFull,
+            Cause::TooLarge => ErrorKind::TooLarge,
+            Cause::DataLoss => ErrorKind::DataLoss,
+            Cause::InDoubt => ErrorKind::InDoubt,
+            Cause::Undelivered => ErrorKind::Undelivered,
+            Cause::Closed => ErrorKind::Closed,
             _ => ErrorKind::Protocol,
         };
         let (code, may_be_written, undelivered) =

@@ -61,9 +61,11 @@ pub enum ErrorKind {
     /// [`ResetPolicy::Fail`](crate::ResetPolicy::Fail).
     PositionLost(ResetCause),
     /// The offsets from [`Error::offset`] up to [`Error::skip_to`] are missing from the archive, and no
-    /// broker has them. Or they are the tail of a bounded read, and the broker has
-    /// sent none of them for 30 s.
+    /// broker has them.
     Gap,
+    /// A read with a stop has got nothing for 30 s, though the log goes on. Either compaction has
+    /// removed all the rest, or the broker's tiered storage is slow. Polling again waits on.
+    Stalled,
     /// The archive cannot be read: a wrong path, bucket, credentials or layout, an encrypted segment,
     /// or a fault of the disk.
     Archive,
@@ -157,6 +159,7 @@ impl Details {
             ErrorKind::Unreachable
             | ErrorKind::TimedOut
             | ErrorKind::BufferFull
+            | ErrorKind::Stalled
             | ErrorKind::InDoubt => true,
             _ => false,
         };

@@ -156,7 +156,8 @@ async fn unsubscribing_commits_leaves_and_ends_the_read_until_the_next_subscript
 
 #[tokio::test]
 async fn a_heartbeat_that_an_old_coordinator_does_not_count_renews_no_lease() {
-    let cluster = cluster(1);
+    let cluster =
+        cluster_of(klamm_testkit::Cluster::builder().release(klamm_testkit::Release::V0_10_2), 1);
     let builder = cooperative(&cluster).session_timeout(Duration::from_secs(2));
     let mut consumer = builder.connect().await.unwrap();
     assert!(matches!(event(&mut consumer).await.unwrap(), klamm::Event::Assigned { .. }));

@@ -133,7 +133,10 @@ async fn offsets_kept_elsewhere_need_no_group() {
     let all = chunk(&mut first).await;
     first.mark_done(all.position_through(Offset(5)));
     let stored = first.control().status(&part(0)).unwrap().done;
-    assert_eq!(span(&chunk(&mut open(stored).await).await), 6..10);
+    let mut second = open(stored).await;
+    assert_eq!(span(&chunk(&mut second).await), 6..10);
+    let unmoved = second.control().status(&part(0)).unwrap().done;
+    assert_eq!(unmoved.map(|it| it.offset()), Some(Offset(6)));
 }
 
 #[tokio::test]

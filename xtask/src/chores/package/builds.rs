@@ -33,9 +33,8 @@ pub(super) fn oldest_rust() -> Result<()> {
     let version = version.context("the crates do not all state the same Rust version")?;
     rustup(&["toolchain", "install", "--profile", "minimal", "--no-self-update", version])?;
     let mut command = apart(cargo::of_toolchain(version));
-    cargo::run(
-        command.args(["check", "--locked", "--all-features"]).args(workspace::select(&packages)),
-    )
+    // The tests too, since the README asks for no newer Rust to run them.
+    cargo::run(command.args(["check", "--locked", "--workspace", "--all-targets", "--keep-going"]))
 }
 
 pub(super) fn other_systems() -> Result<()> {

@@ -19,7 +19,7 @@ pub(super) enum Source {
 
 impl Source {
     pub(super) fn named(path: &Path) -> Result<Self, Usage> {
-        if path == "-" {
+        if path.as_os_str() == "-" {
             return Ok(Self::Stdin);
         }
         let problem = match fs::metadata(path) {

@@ -3,13 +3,17 @@
 use std::time::{Duration, Instant};
 
 use klamm_cluster::{Error as LinkError, Outbox};
+use klamm_protocol::fetch::FetchRequest;
 use klamm_protocol::heartbeat::HeartbeatRequest;
 use klamm_protocol::leave_group::{LeaveGroupRequest, MemberIdentity};
-use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Request, decode_response};
+use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Request, VersionRange, decode_response};
 
 use super::{Classic, Phase};
 use crate::machine::Core;
 use crate::machine::clock::later;
+
+/// The first sure sign of a broker from after Kafka 2.6.1.
+const FETCH_OF_2_7: VersionRange = VersionRange::new(12, ApiVersion::MAX);
 
 /// The request in flight on the main lane.
 #[derive(Debug)]
@@ -62,7 +66,8 @@ impl Classic {
             outbox.put(version, &request).map(|()| version)
         }?;
         // Before Kafka 2.6.1, a group that waits for its SyncGroup gives that answer and renews nothing.
-        let counts_in_rebalance = !self.may_await_sync;
+        let counts_in_rebalance =
+            !self.may_await_sync || outbox.version::<FetchRequest<'_>>(FETCH_OF_2_7).is_ok();
         let sent_at = core.clock.now();
         self.beat = Some(Beat { version, round: self.round, sent_at, kind, counts_in_rebalance });
         Ok(Some(Duration::ZERO))

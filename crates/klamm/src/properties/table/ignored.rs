@@ -92,5 +92,7 @@ pub(in crate::properties) const IGNORED: &[Ignored] = &[
             socket_cb connect_cb closesocket_cb open_cb resolve_cb consume_cb rebalance_cb \
             offset_commit_cb dr_cb dr_msg_cb partitioner_cb msg_order_cmp go.* dotnet.*",
     },
+    #[cfg(not(feature = "archive"))]
+    Ignored { reason: "this program is built without the archive feature", names: "archive.*" },
     Ignored { reason: "a PEM truststore has no password", names: "ssl.truststore.password" },
 ];

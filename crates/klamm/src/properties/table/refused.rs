@@ -132,11 +132,4 @@ pub(in crate::properties) const REFUSED: &[Refused] = &[
         names: "topic.blacklist",
         harmless: &[],
     },
-    #[cfg(not(feature = "archive"))]
-    Refused {
-        scope: Scope::Always,
-        advice: "this program is built without klamm's `archive` feature",
-        names: "archive.*",
-        harmless: &[],
-    },
 ];
