@@ -26,6 +26,10 @@ impl Address {
 
     /// One or more addresses, separated by commas or white space.
     pub fn parse_list(list: &str) -> Result<Vec<Self>, Error> {
+        // A password can hold a separator, and the piece before that would be quoted as an address.
+        if list.contains('@') {
+            return list.parse().map(|address| vec![address]);
+        }
         let items = list.split(|c: char| c == ',' || c.is_whitespace()).filter(|s| !s.is_empty());
         let addresses = items.map(str::parse).collect::<Result<Vec<_>, _>>()?;
         if addresses.is_empty() {
@@ -58,7 +62,7 @@ impl FromStr for Address {
             Error::new(ErrorKind::Settings, format_args!("bad broker address \"{shown}\": {why}"))
         };
         let rest = text.split_once("://").map_or(text, |(_, rest)| rest).trim_end_matches('/');
-        if rest.contains('@') {
+        if text.contains('@') {
             return Err(bad("credentials do not belong in an address"));
         }
         let (host, port) = match rest.rsplit_once(':') {
@@ -102,5 +106,15 @@ mod tests {
             assert_eq!(error.kind(), ErrorKind::Settings, "{bad}");
             assert!(!error.to_string().contains("hunter2"));
         }
+    }
+
+    #[test]
+    fn a_password_is_not_shown_whatever_it_holds() {
+        for rest in [",b", " b", "@b", "://b", "/"] {
+            let error = Address::parse_list(&format!("me:hunter2{rest}@a:1")).unwrap_err();
+            let expected = "bad broker address \"a:1\": credentials do not belong in an address";
+            assert_eq!(error.to_string(), expected);
+        }
+        assert!("me:hunter2@ssl://a:1".parse::<Address>().is_err());
     }
 }
