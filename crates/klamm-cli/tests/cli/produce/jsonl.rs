@@ -8,6 +8,7 @@ const DUMP: &str = r#"{"topic":"t","partition":0,"offset":0,"timestamp":17000000
 {"topic":"t","partition":0,"offset":1,"timestamp":0,"timestamp_type":"create","key":"","value":null,"headers":[]}
 {"topic":"t","partition":2,"offset":0,"timestamp":5,"timestamp_type":"create","key":"//4A","value":"","headers":[[{"base64":"/w=="},"Cg=="],["",null]]}
 {"topic":"t","partition":1,"offset":0,"timestamp":-1,"timestamp_type":"create","key":null,"value":null,"headers":[]}
+{"topic":"t","partition":1,"offset":1,"timestamp":-86400000,"timestamp_type":"create","key":null,"value":null,"headers":[]}
 "#;
 
 #[test]
@@ -64,7 +65,7 @@ fn a_bad_line_is_named_and_only_those_before_it_are_delivered() {
         (br#"{"value":"YQ==","value":"Yg=="}"#, "twice"),
         (br#"{"value":"YQ=="}{}"#, "trailing characters"),
         (br#"{"value":"YQ"#, "on one line"),
-        (br#"{"timestamp":-2}"#, "from -1 up"),
+        (br#"{"partition":-2}"#, "from -1 up"),
         (br#"{"partition":2147483648}"#, "2147483648"),
         (br#"{"partition":7}"#, "-p -1"),
         (br#"{"headers":["a","YQ=="]}"#, "invalid type"),

@@ -116,7 +116,8 @@ impl<'de> Visitor<'de> for &mut Fields {
                 Name::Topic => self.topic.extend(map.next_value::<Option<Text>>()?.map(|it| it.0)),
                 Name::Partition => self.rest.partition = from_minus_one(map.next_value()?)?,
                 Name::Offset => _ = map.next_value::<Option<i64>>()?,
-                Name::Timestamp => self.rest.timestamp = from_minus_one(map.next_value()?)?,
+                // A log can hold any number here, and so can a dump.
+                Name::Timestamp => self.rest.timestamp = map.next_value()?,
                 // The topic's own setting decides the type.
                 Name::TimestampType => _ = map.next_value::<Option<TimestampType>>()?,
                 Name::Key => self.rest.key = self.decode("the key", map.next_value()?)?,
@@ -129,8 +130,8 @@ impl<'de> Visitor<'de> for &mut Fields {
 }
 
 /// -1 is Kafka's number for none.
-fn from_minus_one<T: Copy + Into<i64>, E: Error>(number: Option<T>) -> Result<Option<T>, E> {
-    match number.map(Into::into) {
+fn from_minus_one<E: Error>(number: Option<i32>) -> Result<Option<i32>, E> {
+    match number {
         Some(..-1) => Err(E::custom("expected a number from -1 up")),
         _ => Ok(number),
     }
