@@ -52,7 +52,7 @@ pub(super) fn groups<'a>(
         controllers.split(',').any(|it| it == controller).then_some(Path::new(path))
     });
     // From within a container, the groups outside it start with `..`.
-    let group = group.filter(|path| path.components().all(|it| it != Component::ParentDir));
+    let group = group.filter(|path| path.components().all(|it| matches!(it, Component::Normal(_))));
     group
         .into_iter()
         .flat_map(Path::ancestors)
@@ -61,4 +61,17 @@ pub(super) fn groups<'a>(
 
 fn processors(quota: u64, period: u64) -> Option<u64> {
     (period > 0).then(|| quota.div_ceil(period))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_group_leads_out_of_the_tree() {
+        let folders = |table| groups(table, "").collect::<Vec<_>>();
+        assert_eq!(folders("0::/a"), ["/sys/fs/cgroup/a", BASE].map(PathBuf::from));
+        assert_eq!(folders("0::/"), [PathBuf::from(BASE)]);
+        assert!(folders("0::/../a").is_empty() && folders("0:://etc").is_empty());
+    }
 }

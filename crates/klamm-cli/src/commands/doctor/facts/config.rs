@@ -122,27 +122,38 @@ fn entries(text: &str) -> Vec<(String, String)> {
         if entry.is_empty() && line.starts_with(['#', '!']) {
             continue;
         }
-        let mut chars = line.chars();
-        let is_continued = loop {
-            match chars.next() {
-                Some('\\') => match chars.next() {
-                    Some(escaped) => entry.push(escaped),
-                    None => break true,
-                },
-                Some(plain) => entry.push(plain),
-                None => break false,
-            }
-        };
-        if !is_continued {
-            let (name, rest) =
-                entry.split_at(entry.find(['=', ':', ' ', '\t']).unwrap_or(entry.len()));
-            let rest = rest.trim_start();
-            entries
-                .push((name.to_owned(), rest.strip_prefix(['=', ':']).unwrap_or(rest).to_owned()));
-            entry.clear();
+        entry.push_str(line);
+        if (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
+            entry.pop();
+            continue;
         }
+        let (name, rest) = entry.split_at(entry.find(['=', ':', ' ', '\t']).unwrap_or(entry.len()));
+        let rest = rest.trim_start();
+        entries.push((unescape(name), unescape(rest.strip_prefix(['=', ':']).unwrap_or(rest))));
+        entry.clear();
     }
     entries
+}
+
+/// It works in UTF-16, since a character outside the basic plane is two escapes.
+fn unescape(text: &str) -> String {
+    let (mut units, mut chars) = (Vec::new(), text.chars());
+    while let Some(c) = chars.next() {
+        let c = match (c == '\\').then(|| chars.next()).flatten() {
+            Some('u') => {
+                let digits: String = chars.by_ref().take(4).collect();
+                units.push(u16::from_str_radix(&digits, 16).unwrap_or(0xfffd));
+                continue;
+            }
+            Some('t') => '\t',
+            Some('n') => '\n',
+            Some('r') => '\r',
+            Some('f') => '\x0c',
+            escaped => escaped.unwrap_or(c),
+        };
+        units.extend_from_slice(c.encode_utf16(&mut [0; 2]));
+    }
+    String::from_utf16_lossy(&units)
 }
 
 #[cfg(test)]
@@ -157,6 +168,12 @@ mod tests {
         assert_eq!((config.log_dirs(), config.id()), (Ok(vec!["/a b", "/c"]), Some(3)));
         assert_eq!(config.largest_message(), Ok(Size(2)));
         assert_eq!(config.0.len(), 3);
+    }
+
+    #[test]
+    fn escapes_mean_what_they_mean_to_java() {
+        let config = Config::parse(r"log\u002edirs=/donn\u00e9es,/a\tb\\n,/\ud83d\ude00", &[]);
+        assert_eq!(config.log_dirs(), Ok(vec!["/données", "/a\tb\\n", "/😀"]));
     }
 
     #[test]
