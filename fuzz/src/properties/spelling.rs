@@ -73,7 +73,7 @@ pub(super) fn jaas(data: &[u8]) {
     }
 }
 
-/// An ISO 8601 duration, and a size with its unit.
+/// An ISO 8601 duration, and a size with its unit, also by way of `effective`.
 pub(super) fn age(data: &[u8]) {
     let (days, hours, minutes, seconds, nanos, mebibytes): (u32, u16, u16, u32, u32, u16) =
         Unstructured::new(data).arbitrary().unwrap();
@@ -87,9 +87,9 @@ pub(super) fn age(data: &[u8]) {
         ("memory.max.bytes", format!("{mebibytes} MiB")),
     ]);
     let builder = ConsumerBuilder::from_properties(&properties).unwrap();
+    let builder = ConsumerBuilder::from_properties(&builder.effective()).unwrap();
     let minutes = (u64::from(days) * 24 + u64::from(hours)) * 60 + u64::from(minutes);
     let age = Duration::new(minutes * 60 + u64::from(seconds), nanos);
     assert!(format!("{builder:?}").contains(&format!("ByDuration({age:?})")));
     assert_eq!(builder.effective().get("memory.max.bytes"), Some(&*(mebibytes << 20).to_string()));
-    super::apply(&properties);
 }

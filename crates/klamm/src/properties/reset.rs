@@ -28,7 +28,11 @@ impl Value for ResetPolicy {
         Some(match self {
             Self::Earliest => "earliest".to_owned(),
             Self::Latest => "latest".to_owned(),
-            Self::ByDuration(age) => format!("by_duration:PT{}S", age.as_secs_f64()),
+            Self::ByDuration(age) => {
+                // A float would round it, at times to more digits than can be read back.
+                let exact = format!("{}.{:09}", age.as_secs(), age.subsec_nanos());
+                format!("by_duration:PT{}S", exact.trim_end_matches('0').trim_end_matches('.'))
+            }
             _ => "none".to_owned(),
         })
     }

@@ -62,3 +62,12 @@ fn get_gives_the_last_value_under_any_alias() {
     assert_eq!(names.map(|name| properties.get(name)), [Some("2"), Some("3"), None, None, None]);
     assert_eq!(properties.iter().map(|(_, value)| value).collect::<String>(), "123");
 }
+
+#[test]
+fn an_age_is_given_back_exactly() {
+    for age in ["PT0S", "PT100S", "PT1.14S", "PT1000000000.000000001S", "PT18446744073709551615S"] {
+        let policy = format!("by_duration:{age}");
+        let effective = build(&format!("auto.offset.reset={policy}")).unwrap().effective();
+        assert_eq!(effective.get("auto.offset.reset"), Some(&*policy));
+    }
+}
