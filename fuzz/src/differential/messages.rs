@@ -1,8 +1,8 @@
 //! Requests, responses, their headers and the structs that consumers embed in them.
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 
-use kafka_protocol::messages::{RequestHeader, ResponseHeader};
+use kafka_protocol::messages::{self as theirs, RequestHeader, ResponseHeader};
 use kafka_protocol::protocol::{Decodable, Encodable, HeaderVersion, StrBytes};
 use klamm_protocol::{
     ApiKey, ApiVersion, ErrorCode, Message, Request, consumer_protocol, encode_request,
@@ -11,8 +11,8 @@ use klamm_protocol::{
 
 use crate::protocol::each_api;
 
-/// Reads a message and writes it again. `None` for a version that the judge lacks.
-type Judge = fn(&[u8], ApiVersion) -> Option<Vec<u8>>;
+/// Gives a [`verdict`] on a message, written again. `None` for a version that the judge lacks.
+type Judge = fn(&[u8], ApiVersion) -> Option<Option<Vec<u8>>>;
 
 macro_rules! judge {
     ($judge:ident::$message:ident) => {
@@ -21,9 +21,9 @@ macro_rules! judge {
             use $judge::protocol::{Decodable, Encodable, Message};
             (Theirs::VERSIONS.min..=Theirs::VERSIONS.max).contains(&version).then(|| {
                 let mut again = Vec::new();
-                let message = <Theirs as Decodable>::decode(&mut bytes, version).unwrap();
+                let message = verdict(<Theirs as Decodable>::decode(&mut bytes, version))?;
                 Encodable::encode(&message, &mut again, version).unwrap();
-                again
+                Some(again)
             })
         }
     };
@@ -42,6 +42,12 @@ macro_rules! judges {
 
 const CORRELATION_ID: i32 = 7;
 
+/// In the flexible versions of these, the judge can lose its place in bytes that no broker writes. It
+/// reads a known tagged field without regard to its size, and takes a struct for null unless it is
+/// marked 1.
+const MISREAD: [ApiKey; 4] =
+    [ApiKey::API_VERSIONS, ApiKey::FETCH, ApiKey::PRODUCE, ApiKey::CONSUMER_GROUP_HEARTBEAT];
+
 pub(super) fn check(api: ApiKey, version: ApiVersion, is_request: bool, bytes: &[u8]) {
     // A refusal is in version 0 whatever was asked, which the judge leaves to its caller.
     let refusal = ErrorCode::UNSUPPORTED_VERSION.0.to_be_bytes();
@@ -49,12 +55,9 @@ pub(super) fn check(api: ApiKey, version: ApiVersion, is_request: bool, bytes: &
     let version = if is_refusal { 0 } else { version };
     macro_rules! check {
         ($module:ident, $request:ident, $response:ident) => {{
-            use kafka_protocol::messages as theirs;
             use klamm_protocol::$module::{$request, $response};
-            // The judge reads a tagged field that it knows without regard to its size.
-            let has_tags = [ApiKey::API_VERSIONS, ApiKey::FETCH, ApiKey::PRODUCE].contains(&api);
-            let case =
-                Case { bytes, version, is_safe: !(has_tags && $request::is_flexible(version)) };
+            let is_safe = !(MISREAD.contains(&api) && $request::is_flexible(version));
+            let case = Case { bytes, version, is_safe };
             let (mut frame, mut theirs) = (Vec::new(), Vec::new());
             if api != $request::KEY {
             } else if is_request {
@@ -96,14 +99,21 @@ impl<'a> Case<'a> {
     {
         let (message, mut ours) = (M::decode(self.bytes, self.version).ok()?, Vec::new());
         message.encode(self.version, &mut ours).unwrap();
-        assert_eq!(judge(&ours, self.version)?, ours, "{message:?}");
-        if self.is_safe {
+        assert_eq!(judge(&ours, self.version)?.as_ref(), Some(&ours), "{message:?}");
+        if self.is_safe
+            && let Some(again) = judge(self.bytes, self.version)?
+        {
             // It keeps unknown tagged fields, so these bytes need not be ours.
-            *theirs = judge(self.bytes, self.version)?;
+            *theirs = again;
             assert_eq!(M::decode(theirs, self.version).as_ref(), Ok(&message));
         }
         Some((message, ours))
     }
+}
+
+/// The judge must accept. But klamm takes any negative length for null, and the judge only -1.
+fn verdict<T>(decoded: Result<T, impl Display>) -> Option<T> {
+    decoded.map_err(|why| assert!(why.to_string().contains("is negative"), "{why}")).ok()
 }
 
 fn check_frame(frame: &[u8], header: &impl Encodable, version: ApiVersion, body: &[u8]) {
@@ -118,8 +128,9 @@ pub(super) fn check_embedded(is_subscription: bool, bytes: &[u8]) {
     let version = i16::from_be_bytes(*version).min(consumer_protocol::VERSIONS.max);
     macro_rules! check {
         ($name:ident) => {
-            if let Ok(ours) = consumer_protocol::$name::from_bytes(bytes) {
-                let theirs = kafka_protocol::messages::$name::decode(&mut &*body, version).unwrap();
+            if let Ok(ours) = consumer_protocol::$name::from_bytes(bytes)
+                && let Some(theirs) = verdict(theirs::$name::decode(&mut &*body, version))
+            {
                 let mut expected = version.to_be_bytes().to_vec();
                 theirs.encode(&mut expected, version).unwrap();
                 assert_eq!(ours.to_bytes(version).unwrap(), expected);
