@@ -71,3 +71,21 @@ fn an_age_is_given_back_exactly() {
         assert_eq!(effective.get("auto.offset.reset"), Some(&*policy));
     }
 }
+
+#[test]
+fn whatever_a_setting_takes_can_be_read_back() {
+    let table = Properties::reference().markdown();
+    let names = table.split("### Ignored").next().unwrap().lines();
+    let names = names.filter_map(|row| row.strip_prefix("| `")?.split('`').next());
+    for name in names.filter(|name| !name.ends_with(".location")) {
+        for value in ["", "-1", "0", "1", "0.001", "1000", "2147483647", "18446744073709551615"] {
+            let text = format!("{name}={value}");
+            if let Ok(first) = build(&text).map(|it| it.effective()) {
+                assert_same(from(&first).map(|it| it.effective()), first);
+            }
+            if let Ok(first) = build_producer(&text).map(|it| it.effective()) {
+                assert_same(producer_from(&first).map(|it| it.effective()), first);
+            }
+        }
+    }
+}

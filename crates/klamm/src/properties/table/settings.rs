@@ -6,7 +6,7 @@ use super::group::GROUPS;
 use super::producer::PRODUCING;
 use super::{Row, Section};
 use crate::properties::entry::Entry;
-use crate::properties::field::field;
+use crate::properties::field::{Field, Value, field};
 use crate::properties::reset;
 use crate::properties::security::Slot;
 use crate::properties::value::MAX_WIRE_BYTES;
@@ -29,7 +29,11 @@ const GENERAL: &[Row] = &[
                 wherever it stands. Only klamm has it"),
     Row::new("memory.max.bytes", Both(
         field!(fetch.memory_bytes, |e| e.size(1 << 20..=usize::MAX)),
-        field!(produce.memory_bytes, |e| e.size(1 << 20..=usize::MAX)),
+        Field {
+            set: |it, e| e.size(1 << 20..=usize::MAX).map(|bytes| it.produce.memory_bytes = bytes),
+            // `buffer.memory` can be less than this name takes.
+            get: |it| Some(it.produce.memory_bytes).filter(|bytes| *bytes >= 1 << 20).text(),
+        },
     ))
         .about("A consumer's one budget over replies, inflated bytes, idle buffers and the chunks \
                 that the application holds: by default 64MiB, and at least 1MiB. For a producer \
