@@ -96,6 +96,7 @@ impl Options {
         command.arg("--target-dir").arg(paths::target().join("fuzz")).arg(target);
         // LTO slows the build, and can break the linking of coverage instrumentation.
         command.env("CARGO_PROFILE_RELEASE_LTO", "false");
+        command.env("LSAN_OPTIONS", "suppressions=fuzz/leaks.supp:print_suppressions=0");
         if self.sanitizer == "address" {
             // cargo-fuzz instruments only Rust.
             command.env("CFLAGS", "-fsanitize=address");
