@@ -7,7 +7,7 @@ use klamm_segment::inspect::{Event, Inspection};
 use tokio::runtime::Builder;
 
 use super::files::files;
-use super::reading::Plan;
+use super::reading::{Found, Plan};
 use crate::round_trip::read;
 
 const CHECKPOINTS: [&str; 3] =
@@ -39,13 +39,20 @@ pub(super) fn check(mut data: &[u8]) {
         plan.check(&Archive::open(&root, plan.settings(), plan.decoder()).await.ok()?).await
     });
 
-    // Where an inspection finds nothing, and nothing hides records, a cursor gives them all.
     let hides = |name: &String| name.ends_with("checkpoint") || name.ends_with("swap");
-    if findings == 0 && records > 0 && !plan.is_committed() && !files.keys().any(hides) {
+    if plan.is_committed() || files.keys().any(hides) {
+        return;
+    }
+    // Whatever the indexes say, a seek finds what a scan does.
+    if let Some(Found { all, from, rest: Some(rest) }) = &found {
+        assert_eq!(*rest, all[all.partition_point(|it| it.offset < *from)..]);
+    }
+    // Where an inspection finds nothing wrong, a cursor gives every record.
+    if findings == 0 && records > 0 {
         let logs = BASES.iter().filter_map(|base| files.get(&format!("{base}.log")));
         let expected: Vec<_> = logs.flat_map(|log| read(log)).collect();
         assert_eq!(expected.len() as u64, records);
-        assert_eq!(found, Some(expected));
+        assert_eq!(found.map(|it| it.all), Some(expected));
     }
 }
 

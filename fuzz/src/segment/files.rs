@@ -4,7 +4,7 @@
 //!
 //! | Section | Becomes |
 //! |---|---|
-//! | `.log`, `.snapshot` | The same, with its CRCs |
+//! | `.log`, `.swap`, `.snapshot` | The same, with its CRCs |
 //! | `.chunks` | A `.log` in compressed chunks of 100 bytes, and their table |
 //! | `.table` | The table of chunks, in place of the true one |
 //! | `.rsm-manifest` | The same, with the last log's length for `LEN` and the table for `TABLE` |
@@ -26,7 +26,7 @@ pub(super) fn files(data: &[u8]) -> BTreeMap<String, Vec<u8>> {
         let mut name = String::from_utf8_lossy(parts.next().unwrap_or_default()).into_owned();
         let mut bytes = parts.next().unwrap_or_default().to_vec();
         match name.rsplit_once('.').unwrap_or_default() {
-            (_, "log") => (len, bytes) = (bytes.len(), seal::crcs(&bytes)),
+            (_, "log" | "swap") => (len, bytes) = (bytes.len(), seal::crcs(&bytes)),
             (_, "snapshot") => bytes = seal::snapshot(&bytes).unwrap_or(bytes),
             (stem, "chunks") => {
                 let frames: Vec<_> = seal::crcs(&bytes).chunks(CHUNK_LEN).map(compress).collect();

@@ -15,6 +15,14 @@ pub(super) struct Plan {
     step: u8,
 }
 
+/// The records of a partition that was read without an error.
+pub(super) struct Found {
+    pub(super) all: Vec<Sample>,
+    pub(super) from: Offset,
+    /// What a seek to `from` gave.
+    pub(super) rest: Option<Vec<Sample>>,
+}
+
 impl Plan {
     pub(super) fn take(data: &mut &[u8]) -> Option<Self> {
         Some(Self { flags: *data.split_off_first()?, step: *data.split_off_first()? })
@@ -38,8 +46,8 @@ impl Plan {
             .max_inflated_bytes(1 << 20)
     }
 
-    /// Returns the records of the first partition, if nothing was wrong with them.
-    pub(super) async fn check(self, archive: &Archive) -> Option<Vec<Sample>> {
+    /// Returns what the first partition has.
+    pub(super) async fn check(self, archive: &Archive) -> Option<Found> {
         let mut all = Vec::new();
         for partition in archive.partitions(None).await.ok()?.iter().take(2) {
             all.push(self.check_partition(archive, partition).await);
@@ -47,7 +55,7 @@ impl Plan {
         all.into_iter().next()?
     }
 
-    async fn check_partition(self, archive: &Archive, of: &TopicPartition) -> Option<Vec<Sample>> {
+    async fn check_partition(self, archive: &Archive, of: &TopicPartition) -> Option<Found> {
         let first = archive.first_offset(of).await.ok()?;
         _ = archive.topic_id(of).await;
         _ = archive.end_offset(of).await;
@@ -55,8 +63,8 @@ impl Plan {
             assert!(offset >= first);
         }
         let from = Offset(first.0.saturating_add((self.step % 16).into()));
-        let (all, _) = (read(archive, of, first).await, read(archive, of, from).await);
-        all
+        let (all, rest) = (read(archive, of, first).await, read(archive, of, from).await);
+        Some(Found { all: all?, from, rest })
     }
 }
 
