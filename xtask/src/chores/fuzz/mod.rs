@@ -53,7 +53,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     }
     let targets = if options.targets.is_empty() { &known } else { &options.targets };
 
-    let mut table = Table::new(["Target", "Runs", "Edges", "CPU s", "Peak MiB"]);
+    let mut table = Table::new(["Target", "Runs", "Edges", "CPU s"]);
     let outcome = targets.iter().try_for_each(|target| {
         let row = options.fuzz(target).with_context(|| format!("the fuzz target `{target}`"));
         row.map(|row| table.push(row))
@@ -63,7 +63,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
 }
 
 impl Options {
-    fn fuzz(&self, target: &str) -> Result<[String; 5]> {
+    fn fuzz(&self, target: &str) -> Result<[String; 4]> {
         // Apart, so that the compiler's time is not counted.
         cargo::run(&mut self.cargo_fuzz("build", target))?;
 
@@ -83,10 +83,10 @@ impl Options {
         ]);
 
         let before = cpu_of_ended_children().ok();
-        let Stats { runs, edges, peak_mib } = watch(&mut command)?;
+        let Stats { runs, edges } = watch(&mut command)?;
         let cpu = before.zip(cpu_of_ended_children().ok());
         let cpu = cpu.map_or("-".to_owned(), |(before, after)| format!("{:.0}", after - before));
-        Ok([target.to_owned(), runs.to_string(), edges.to_string(), cpu, peak_mib.to_string()])
+        Ok([target.to_owned(), runs.to_string(), edges.to_string(), cpu])
     }
 
     fn cargo_fuzz(&self, action: &str, target: &str) -> Command {

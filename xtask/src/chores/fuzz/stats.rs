@@ -5,7 +5,6 @@ pub(super) struct Stats {
     pub(super) runs: u64,
     /// The edges of the program's control flow that some input took, in dependencies too.
     pub(super) edges: u64,
-    pub(super) peak_mib: u64,
 }
 
 impl Stats {
@@ -14,7 +13,6 @@ impl Stats {
         let after = |label| line.split_once(label)?.1.split_whitespace().next()?.parse().ok();
         self.runs = after("stat::number_of_executed_units:").unwrap_or(self.runs);
         self.edges = after(" cov: ").unwrap_or(self.edges);
-        self.peak_mib = after("stat::peak_rss_mb:").unwrap_or(self.peak_mib);
     }
 }
 
@@ -30,6 +28,6 @@ mod tests {
             stat::peak_rss_mb:              33";
         let mut stats = Stats::default();
         output.lines().for_each(|line| stats.read(line));
-        assert_eq!(stats, Stats { runs: 9000, edges: 512, peak_mib: 33 });
+        assert_eq!(stats, Stats { runs: 9000, edges: 512 });
     }
 }
