@@ -23,7 +23,9 @@ macro_rules! judge {
                 let mut again = Vec::new();
                 let message = verdict(<Theirs as Decodable>::decode(&mut bytes, version))?;
                 Encodable::encode(&message, &mut again, version).unwrap();
-                Some(again)
+                // It counts an unknown tag from 2^31 up, and then leaves it out.
+                (Encodable::compute_size(&message, version).unwrap() == again.len())
+                    .then_some(again)
             })
         }
     };
