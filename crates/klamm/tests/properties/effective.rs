@@ -62,3 +62,30 @@ fn get_gives_the_last_value_under_any_alias() {
     assert_eq!(names.map(|name| properties.get(name)), [Some("2"), Some("3"), None, None, None]);
     assert_eq!(properties.iter().map(|(_, value)| value).collect::<String>(), "123");
 }
+
+#[test]
+fn an_age_is_given_back_exactly() {
+    for age in ["PT0S", "PT100S", "PT1.14S", "PT1000000000.000000001S", "PT18446744073709551615S"] {
+        let policy = format!("by_duration:{age}");
+        let effective = build(&format!("auto.offset.reset={policy}")).unwrap().effective();
+        assert_eq!(effective.get("auto.offset.reset"), Some(&*policy));
+    }
+}
+
+#[test]
+fn whatever_a_setting_takes_can_be_read_back() {
+    let table = Properties::reference().markdown();
+    let names = table.split("### Ignored").next().unwrap().lines();
+    let names = names.filter_map(|row| row.strip_prefix("| `")?.split('`').next());
+    for name in names.filter(|name| !name.ends_with(".location")) {
+        for value in ["", "-1", "0", "1", "0.001", "1000", "2147483647", "18446744073709551615"] {
+            let text = format!("{name}={value}");
+            if let Ok(first) = build(&text).map(|it| it.effective()) {
+                assert_same(from(&first).map(|it| it.effective()), first);
+            }
+            if let Ok(first) = build_producer(&text).map(|it| it.effective()) {
+                assert_same(producer_from(&first).map(|it| it.effective()), first);
+            }
+        }
+    }
+}

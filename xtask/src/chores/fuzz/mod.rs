@@ -53,7 +53,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     }
     let targets = if options.targets.is_empty() { &known } else { &options.targets };
 
-    let mut table = Table::new(["Target", "Runs", "Edges", "CPU s", "Peak MiB"]);
+    let mut table = Table::new(["Target", "Runs", "Edges", "CPU s"]);
     let outcome = targets.iter().try_for_each(|target| {
         let row = options.fuzz(target).with_context(|| format!("the fuzz target `{target}`"));
         row.map(|row| table.push(row))
@@ -63,7 +63,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
 }
 
 impl Options {
-    fn fuzz(&self, target: &str) -> Result<[String; 5]> {
+    fn fuzz(&self, target: &str) -> Result<[String; 4]> {
         // Apart, so that the compiler's time is not counted.
         cargo::run(&mut self.cargo_fuzz("build", target))?;
 
@@ -83,10 +83,10 @@ impl Options {
         ]);
 
         let before = cpu_of_ended_children().ok();
-        let Stats { runs, edges, peak_mib } = watch(&mut command)?;
+        let Stats { runs, edges } = watch(&mut command)?;
         let cpu = before.zip(cpu_of_ended_children().ok());
         let cpu = cpu.map_or("-".to_owned(), |(before, after)| format!("{:.0}", after - before));
-        Ok([target.to_owned(), runs.to_string(), edges.to_string(), cpu, peak_mib.to_string()])
+        Ok([target.to_owned(), runs.to_string(), edges.to_string(), cpu])
     }
 
     fn cargo_fuzz(&self, action: &str, target: &str) -> Command {
@@ -96,6 +96,7 @@ impl Options {
         command.arg("--target-dir").arg(paths::target().join("fuzz")).arg(target);
         // LTO slows the build, and can break the linking of coverage instrumentation.
         command.env("CARGO_PROFILE_RELEASE_LTO", "false");
+        command.env("LSAN_OPTIONS", "suppressions=fuzz/leaks.supp:print_suppressions=0");
         if self.sanitizer == "address" {
             // cargo-fuzz instruments only Rust.
             command.env("CFLAGS", "-fsanitize=address");
