@@ -81,6 +81,10 @@ impl Simulation {
 
     fn unsettled(&self) -> Option<String> {
         let (world, subscribers) = (&self.world, self.subscribers());
+        // One that is on its way out could be counted in place of one that has yet to join.
+        if let Some(process) = self.processes.iter().find(|it| !it.application.is_staying()) {
+            return Some(format!("member {} is still closing", process.id));
+        }
         if !world.cluster.is_stable_with(subscribers.len()) {
             return Some(format!("it is not stable with members {subscribers:?}"));
         }
