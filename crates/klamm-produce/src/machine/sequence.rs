@@ -214,11 +214,14 @@ impl Partition {
     /// Once the broker has refuted every numbered batch, none is in its log: it would have
     /// recognised the last one that is. They go again under a new epoch. Returns whether they do.
     pub(super) fn renumber_if_refuted(&mut self, books: &mut Books) -> bool {
-        let Some(first) = self.queue.front().and_then(|it| it.numbering) else { return false };
         let count = self.queue.iter().take_while(|batch| batch.numbering.is_some()).count();
         if !self.queue.range(..count).all(Batch::is_refuted) {
             return false;
         }
+        // If that last one was split, it went unrecognised, and those before it may be there too.
+        let is_ambiguous = |batch: &Batch| batch.numbering.is_some_and(|it| it.is_ambiguous);
+        self.cloud(self.queue.range(..count).rposition(is_ambiguous).unwrap_or(0));
+        let Some(first) = self.queue.front().and_then(|it| it.numbering) else { return false };
         if first.follows == Hole::None && !first.is_ambiguous && self.renumberings == 0 {
             let why =
                 "the leader lacks records that were acknowledged, as after an unclean election";
