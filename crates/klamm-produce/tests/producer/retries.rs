@@ -194,6 +194,21 @@ async fn a_batch_that_a_forgetful_leader_takes_vouches_for_no_earlier_one() {
 }
 
 #[tokio::test]
+async fn a_refuted_piece_proves_no_earlier_batch_absent() {
+    let rig = Rig::new(|settings| settings.batch_bytes = 200).await;
+    rig.offset("first").await;
+    // Two batches end in doubt. A broker that remembers only the second would not know half of it.
+    rig.on_produce().times(2).error(ErrorCode::REQUEST_TIMED_OUT);
+    rig.on_produce().error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+    rig.on_produce().error(ErrorCode::MESSAGE_TOO_LARGE);
+    rig.on_produce().error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+    for delivery in rig.send_all(&[&*"a".repeat(200), "b", "c"]).await {
+        assert!(soon(delivery).await.unwrap_err().may_be_written());
+    }
+    assert_eq!(rig.attempts(), [(0, 0), (0, 1), (0, 2), (0, 1), (0, 2), (0, 2)]);
+}
+
+#[tokio::test]
 async fn a_timeout_names_its_own_partitions_fault() {
     let rig = Rig::on(Cluster::builder().brokers(2), 2, |_| {}).await;
     rig.on_produce().times(u64::MAX).broker(1).error(ErrorCode::NOT_ENOUGH_REPLICAS);
