@@ -66,8 +66,9 @@ impl Classic {
             outbox.put(version, &request).map(|()| version)
         }?;
         // Before Kafka 2.6.1, a group that waits for its SyncGroup gives that answer and renews nothing.
+        let awaits_sync = matches!(self.phase, Phase::Assigning(_) | Phase::Syncing(_));
         let counts_in_rebalance =
-            !self.may_await_sync || outbox.version::<FetchRequest<'_>>(FETCH_OF_2_7).is_ok();
+            !awaits_sync || outbox.version::<FetchRequest<'_>>(FETCH_OF_2_7).is_ok();
         let sent_at = core.clock.now();
         self.beat = Some(Beat { version, round: self.round, sent_at, kind, counts_in_rebalance });
         Ok(Some(Duration::ZERO))
@@ -98,7 +99,7 @@ impl Classic {
             // Either the answer to its join is on its way, on the other connection, or a new
             // coordinator has taken the group back to the last generation that was synced.
             ErrorCode::ILLEGAL_GENERATION if matches!(self.phase, Phase::Joining) => {
-                (self.generation, self.may_await_sync) = (self.synced, false);
+                self.generation = self.synced;
                 self.beat_gate.back_off(&mut core.clock);
             }
             _ => self.expel(code, core),

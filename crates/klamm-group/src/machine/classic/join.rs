@@ -58,8 +58,6 @@ impl Classic {
             }
         } else {
             let (_, response) = decode_response::<SyncGroupRequest>(frame, version)?;
-            self.may_await_sync &=
-                !matches!(response.error_code, ErrorCode::NONE | ErrorCode::REBALANCE_IN_PROGRESS);
             if response.error_code.is_ok() {
                 self.synced(ConsumerProtocolAssignment::from_bytes(&response.assignment)?, core);
                 core.renew_lease(sent_at, true, Duration::ZERO);
@@ -149,7 +147,6 @@ impl Classic {
         (self.generation, self.must_rejoin) = (Some(response.generation_id), false);
         (self.member_id, self.protocol) =
             (response.member_id.clone(), response.protocol_name.clone());
-        self.may_await_sync = true;
         self.round += 1;
         self.beat_gate.open();
         self.step_down(core);

@@ -33,8 +33,6 @@ pub(super) struct Classic {
     generation: Option<i32>,
     /// The last generation that gave the member an assignment.
     synced: Option<i32>,
-    /// Whether the group may still be waiting for the leader's SyncGroup in `generation`.
-    may_await_sync: bool,
     /// Rises when the id or the generation changes, so that a late answer is known for one.
     round: u64,
     /// The name of the assignor that the group chose.
