@@ -73,6 +73,7 @@ impl World {
                 // Kafka answers blindly while it loads the group.
                 if response.error_code == ErrorCode::COORDINATOR_LOAD_IN_PROGRESS {
                     response.error_code = ErrorCode::NONE;
+                    self.see_blind_answer(route.process);
                 }
                 if response.error_code == ErrorCode::REBALANCE_IN_PROGRESS {
                     self.reach(Moment::Rebalancing, route.process);

@@ -134,6 +134,13 @@ impl World {
         }
     }
 
+    /// A loading coordinator has accepted a heartbeat, so one that is out already still cannot know.
+    pub(super) fn see_blind_answer(&mut self, id: usize) {
+        if self.is_excused(id) {
+            self.excuse(id);
+        }
+    }
+
     /// `successor` claims a classic instance id.
     fn supplant(&mut self, instance: &str, successor: usize) {
         for (&id, member) in self.oracle.members.iter().filter(|(id, _)| **id != successor) {
