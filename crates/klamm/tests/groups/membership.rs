@@ -153,18 +153,3 @@ async fn unsubscribing_commits_leaves_and_ends_the_read_until_the_next_subscript
     consumer.subscribe([TOPIC]).unwrap();
     assert_eq!(span(&chunk(&mut consumer).await), 10..20);
 }
-
-#[tokio::test]
-async fn a_heartbeat_that_an_old_coordinator_does_not_count_renews_no_lease() {
-    let cluster =
-        cluster_of(klamm_testkit::Cluster::builder().release(klamm_testkit::Release::V0_10_2), 1);
-    let builder = cooperative(&cluster).session_timeout(Duration::from_secs(2));
-    let mut consumer = builder.connect().await.unwrap();
-    assert!(matches!(event(&mut consumer).await.unwrap(), klamm::Event::Assigned { .. }));
-
-    let sync = cluster.on_next(ApiKey::SYNC_GROUP).hold();
-    cluster.rebalance(GROUP);
-    polling(&mut consumer, sync.until_held()).await;
-    cluster.on_next(ApiKey::HEARTBEAT).always().error(klamm::ErrorCode::REBALANCE_IN_PROGRESS);
-    assert!(matches!(event(&mut consumer).await.unwrap(), klamm::Event::Lost { .. }));
-}

@@ -3,17 +3,13 @@
 use std::time::{Duration, Instant};
 
 use klamm_cluster::{Error as LinkError, Outbox};
-use klamm_protocol::fetch::FetchRequest;
 use klamm_protocol::heartbeat::HeartbeatRequest;
 use klamm_protocol::leave_group::{LeaveGroupRequest, MemberIdentity};
-use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Request, VersionRange, decode_response};
+use klamm_protocol::{ApiVersion, DecodeError, ErrorCode, Request, decode_response};
 
 use super::{Classic, Phase};
 use crate::machine::Core;
 use crate::machine::clock::later;
-
-/// The first sure sign of a broker from after Kafka 2.6.1.
-const FETCH_OF_2_7: VersionRange = VersionRange::new(12, ApiVersion::MAX);
 
 /// The request in flight on the main lane.
 #[derive(Debug)]
@@ -22,8 +18,6 @@ pub(super) struct Beat {
     round: u64,
     sent_at: Instant,
     kind: Kind,
-    /// Whether "rebalancing" for an answer proves that the coordinator has renewed the session.
-    counts_in_rebalance: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,12 +59,7 @@ impl Classic {
             let version = outbox.version::<HeartbeatRequest>(HeartbeatRequest::VERSIONS)?;
             outbox.put(version, &request).map(|()| version)
         }?;
-        // Before Kafka 2.6.1, a group that waits for its SyncGroup gives that answer and renews nothing.
-        let awaits_sync = matches!(self.phase, Phase::Assigning(_) | Phase::Syncing(_));
-        let counts_in_rebalance =
-            !awaits_sync || outbox.version::<FetchRequest<'_>>(FETCH_OF_2_7).is_ok();
-        let sent_at = core.clock.now();
-        self.beat = Some(Beat { version, round: self.round, sent_at, kind, counts_in_rebalance });
+        self.beat = Some(Beat { version, round: self.round, sent_at: core.clock.now(), kind });
         Ok(Some(Duration::ZERO))
     }
 
@@ -88,11 +77,9 @@ impl Classic {
             _ if beat.kind == Kind::Leave => self.left(core),
             ErrorCode::NONE | ErrorCode::REBALANCE_IN_PROGRESS => {
                 core.note_answer();
-                if code.is_ok() || beat.counts_in_rebalance {
-                    let is_settled = code.is_ok() && beat.kind == Kind::Stable;
-                    core.renew_lease(beat.sent_at, is_settled, Duration::ZERO);
-                    self.renewed_at = Some(beat.sent_at);
-                }
+                let is_settled = code.is_ok() && beat.kind == Kind::Stable;
+                core.renew_lease(beat.sent_at, is_settled, Duration::ZERO);
+                self.renewed_at = Some(beat.sent_at);
                 self.beat_gate.shut_until(later(beat.sent_at, core.settings.heartbeat_period()));
                 self.must_rejoin |= !code.is_ok() && beat.kind == Kind::Stable;
             }
