@@ -6,7 +6,7 @@ use std::task::{Context, Poll, ready};
 
 use klamm_pool::{ObjectPool, Pooled, Recycle};
 use klamm_records::table::ROW_LEN;
-use klamm_records::{Batch, Codec, Decompressor, Inflater, RawBatch};
+use klamm_records::{Batch, Codec, Decompressor, Inflater, Magic, RawBatch};
 use klamm_wire::{LeaderEpoch, Offset, ProducerId};
 
 use crate::page::{Bounds, Page, Refusal};
@@ -185,8 +185,28 @@ impl Decoder {
                 }
             }
             set.pass(&raw);
+            if let Some(open) = draft.as_mut().filter(|open| open.codecs.is_none()) {
+                self.extend(open, bytes, set);
+            }
         }
         Poll::Ready(Ok(()))
+    }
+
+    /// Adds plain magic 2 batches for as long as each follows on without a hole and is wanted whole.
+    /// With one format, a tiny batch costs less here than in `fill`, which judges the next one anew.
+    #[inline(never)]
+    fn extend(&self, draft: &mut Draft, bytes: &[u8], set: &mut RecordSet) {
+        while let Ok(Some(raw)) = RawBatch::parse(&bytes[set.at..])
+            && raw.magic() == Magic::V2
+            && raw.leader_epoch() == draft.leader_epoch
+            && set.is_simply_next(&raw)
+            && let Ok(Some(batch)) = set.check(raw, self.check_crcs)
+            && batch.codec() == Codec::None
+            && self.takes(draft, &batch, set.at)
+            && draft.page.push_plain(&batch, &bytes[draft.at..], &self.bounds(&batch, set)).is_ok()
+        {
+            set.pass(&raw);
+        }
     }
 
     fn poll_draft(&self, cx: &mut Context<'_>, set: &RecordSet, first: &Batch<'_>) -> Poll<Draft> {
@@ -210,7 +230,7 @@ impl Decoder {
     }
 
     /// Whether the batch at `at` belongs in the draft, and is likely to fit.
-    #[inline]
+    #[inline(always)]
     fn takes(&self, draft: &Draft, batch: &Batch<'_>, at: usize) -> bool {
         let (page, len) = (&draft.page, batch.payload().len());
         match (batch.codec(), &draft.codecs) {
@@ -228,17 +248,22 @@ impl Decoder {
         bytes: &[u8],
         set: &RecordSet,
     ) -> Result<(), Refusal> {
-        let bounds = Bounds {
-            wanted: set.position..set.until,
-            starts: batch.base_offset().is_none().then(|| set.plausible_starts(batch)),
-            max_inflated: self.max_inflated,
-        };
+        let bounds = self.bounds(batch, set);
         let Some(codecs) = &mut draft.codecs else {
             return draft.page.push_plain(batch, &bytes[draft.at..], &bounds);
         };
         draft.page.push_compressed(batch, &mut codecs.0, &bounds)?;
         draft.compressed_bytes += batch.payload().len();
         Ok(())
+    }
+
+    #[inline(always)]
+    fn bounds(&self, batch: &Batch<'_>, set: &RecordSet) -> Bounds {
+        Bounds {
+            wanted: set.position..set.until,
+            starts: batch.base_offset().is_none().then(|| set.plausible_starts(batch)),
+            max_inflated: self.max_inflated,
+        }
     }
 
     fn finish(&self, mut draft: Draft, set: &mut RecordSet, start: Offset) -> Chunk {

@@ -60,7 +60,7 @@ impl Page {
     }
 
     /// Adds the records of an uncompressed batch that lies in `data`, which they stay in.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_plain(
         &mut self,
         batch: &Batch<'_>,

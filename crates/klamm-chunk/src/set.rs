@@ -131,6 +131,12 @@ impl RecordSet {
         if in_order { Ok(()) } else { Err(ErrorKind::OutOfOrder) }
     }
 
+    /// Whether the next batch starts where the last ended, and ends before the stop.
+    #[inline(always)]
+    pub(crate) fn is_simply_next(&self, batch: &RawBatch<'_>) -> bool {
+        batch.base_offset() == Some(self.floor) && batch.last_offset() < self.until
+    }
+
     /// Where the next batch can start. Holes are normal, but not one that leads past the log's end or
     /// makes the batch run into the one after it.
     pub(crate) fn plausible_starts(&self, batch: &RawBatch<'_>) -> RangeInclusive<Offset> {
@@ -139,7 +145,7 @@ impl RecordSet {
     }
 
     /// Checks the next batch, and says whether it has anything for the application.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check<'a>(
         &mut self,
         raw: RawBatch<'a>,
@@ -155,7 +161,7 @@ impl RecordSet {
     }
 
     /// Moves past the next batch.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pass(&mut self, batch: &RawBatch<'_>) {
         self.at += batch.as_bytes().len();
         self.floor = batch.next_offset();

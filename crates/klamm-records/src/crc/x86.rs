@@ -3,6 +3,7 @@
 //!
 //! A block is cut into a wide part, which is folded 128 bytes a round, and three narrow parts, which
 //! hide the latency of `crc32` from each other. Their checksums are then joined by multiplication.
+//! What is too short for a block, as a batch of one record is, has only the three narrow parts.
 
 use std::arch::x86_64::*;
 use std::array;
@@ -13,20 +14,16 @@ const ROUND: usize = WIDE + 3 * NARROW;
 /// Below this, joining the parts costs more than it saves.
 const MIN_ROUNDS: usize = 2;
 const MAX_ROUNDS: usize = 128;
+const MIN_SHORT: usize = 64;
 
 /// Castagnoli's, with the lowest power in the highest bit, as all polynomials here.
 const POLYNOMIAL: u32 = 0x82f6_3b78;
 const ONE: u32 = 1 << 31;
 
 /// For a block of `index + 1` rounds, the factor that moves a checksum past one narrow part.
-const PAST_NARROW: [u32; MAX_ROUNDS] = {
-    let (mut factors, mut index) = ([times_x(ONE, 8 * NARROW - 33); MAX_ROUNDS], 1);
-    while index < MAX_ROUNDS {
-        factors[index] = times_x(factors[index - 1], 8 * NARROW);
-        index += 1;
-    }
-    factors
-};
+const PAST_NARROW: [u32; MAX_ROUNDS] = factors(NARROW);
+/// The same for `index + 1` words.
+const PAST_WORDS: [u32; MIN_ROUNDS * ROUND / 8] = factors(8);
 
 /// `None` if the processor lacks the instructions.
 #[inline]
@@ -44,9 +41,35 @@ fn checksum(mut bytes: &[u8]) -> u32 {
         let rounds = (bytes.len() / ROUND).min(MAX_ROUNDS);
         (crc, bytes) = (block(crc, bytes, rounds), &bytes[rounds * ROUND..]);
     }
+    if bytes.len() >= MIN_SHORT {
+        return !short(crc, bytes);
+    }
     let (whole, tail) = bytes.as_chunks();
     let crc = words(crc.into(), whole) as u32;
     !tail.iter().fold(crc, |crc, byte| _mm_crc32_u8(crc, *byte))
+}
+
+#[inline]
+#[target_feature(enable = "avx2,vpclmulqdq")]
+fn short(crc: u32, bytes: &[u8]) -> u32 {
+    // Leading zeros leave a checksum of 0 as it is, so they pad the input to whole words.
+    let odd = bytes.len() % 8;
+    let head = u128::from_le_bytes(bytes.as_chunks().0[0]) ^ u128::from(crc);
+    let head = (head << (8 * (8 - odd))).to_le_bytes();
+
+    let rest = bytes[8 + odd..].as_chunks::<8>().0;
+    let third = rest.len() / 3;
+    let (first, rest) = rest.split_at(third);
+    let (second, last) = rest.split_at(third);
+    let mut crcs = [words(0, head.as_chunks().0), 0, 0];
+    for index in 0..third {
+        for (crc, part) in crcs.iter_mut().zip([first, second, last]) {
+            *crc = _mm_crc32_u64(*crc, u64::from_le_bytes(part[index]));
+        }
+    }
+    let moved =
+        product(crcs[0], PAST_WORDS[rest.len() - 1]) ^ product(crcs[1], PAST_WORDS[last.len() - 1]);
+    (_mm_crc32_u64(0, moved) ^ words(crcs[2], &last[third..])) as u32
 }
 
 #[inline(never)]
@@ -75,11 +98,16 @@ fn block(crc: u32, bytes: &[u8], rounds: usize) -> u32 {
         let crc = _mm_crc32_u64(crc, _mm_cvtsi128_si64(half) as u64);
         _mm_crc32_u64(crc, _mm_extract_epi64::<1>(half) as u64)
     });
-    let factor = _mm_cvtsi64_si128(PAST_NARROW[rounds - 1].into());
-    crcs.into_iter().fold(wide, |before, part| {
-        let moved = _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(before as i64), factor);
-        _mm_crc32_u64(0, _mm_cvtsi128_si64(moved) as u64) ^ part
-    }) as u32
+    let factor = PAST_NARROW[rounds - 1];
+    let join = |before, part| _mm_crc32_u64(0, product(before, factor)) ^ part;
+    crcs.into_iter().fold(wide, join) as u32
+}
+
+#[inline]
+#[target_feature(enable = "pclmulqdq")]
+fn product(crc: u64, factor: u32) -> u64 {
+    let (crc, factor) = (_mm_cvtsi64_si128(crc as i64), _mm_cvtsi64_si128(factor.into()));
+    _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(crc, factor)) as u64
 }
 
 /// Adds `earlier` to the data that lies `DISTANCE` bytes after it, which keeps the checksum.
@@ -106,6 +134,16 @@ fn words(crc: u64, words: &[[u8; 8]]) -> u64 {
 fn vector(bytes: &[u8; 32]) -> __m256i {
     let word = |index: usize| i64::from_le_bytes(bytes.as_chunks().0[index]);
     _mm256_set_epi64x(word(3), word(2), word(1), word(0))
+}
+
+/// The factors that move a checksum past `step` bytes, twice that, and so on.
+const fn factors<const N: usize>(step: usize) -> [u32; N] {
+    let (mut factors, mut index) = ([times_x(ONE, 8 * step - 33); N], 1);
+    while index < N {
+        factors[index] = times_x(factors[index - 1], 8 * step);
+        index += 1;
+    }
+    factors
 }
 
 /// Multiplies by x to this power, modulo the polynomial.

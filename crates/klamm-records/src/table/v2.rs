@@ -31,9 +31,18 @@ pub(crate) struct Walk<'a> {
 impl Walk<'_> {
     /// Fills `rows` from the end, and returns how many are left. It stops before a record that is
     /// bad, has a longer varint, or is tiny and last, which is for the reader to judge.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, rows: &mut [Row]) -> usize {
+        match rows {
+            // The call would cost as much as the record.
+            [row] => usize::from(self.step(row).is_none()),
+            _ => self.fill_many(rows),
+        }
+    }
+
     // Inlined, it would share the registers with its caller's loop over batches.
     #[inline(never)]
-    pub(crate) fn fill(&mut self, rows: &mut [Row]) -> usize {
+    fn fill_many(&mut self, rows: &mut [Row]) -> usize {
         fill(
             rows,
             #[inline(always)]
