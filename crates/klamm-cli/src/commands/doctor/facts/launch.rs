@@ -22,6 +22,11 @@ const WITH_VALUE: [&str; 14] = [
     "--source",
 ];
 
+/// What all files of options may hold together. Any user can start a `java` whose files name each other.
+const FILE_BYTES: usize = 1 << 20;
+/// A file counts as this much at least, which limits their number.
+const SMALLEST_FILE: usize = FILE_BYTES / 64;
+
 pub(super) struct Launch {
     /// In the order in which the JVM applies them, so the last one wins.
     pub(super) options: Vec<String>,
@@ -29,6 +34,8 @@ pub(super) struct Launch {
     pub(super) arguments: Vec<String>,
     /// Why options may be missing.
     pub(super) gaps: Vec<String>,
+    /// What is left of [`FILE_BYTES`], or `None` once a file has not fitted.
+    room: Option<usize>,
 }
 
 impl Launch {
@@ -36,14 +43,15 @@ impl Launch {
     pub(super) fn of_broker(command: &str, read: impl Fn(&str) -> Fact<String>) -> Option<Self> {
         let mut todo: Vec<_> = command.split_terminator('\0').rev().map(str::to_owned).collect();
         todo.pop().filter(|program| program.rsplit('/').next() == Some("java"))?;
-        let mut launch = Self { options: Vec::new(), arguments: Vec::new(), gaps: Vec::new() };
+        let (options, arguments, gaps) = Default::default();
+        let mut launch = Self { options, arguments, gaps, room: Some(FILE_BYTES) };
         // The words below this place are the command's own. Only they can name a file of more words.
         let mut own = todo.len();
         while let Some(word) = todo.pop() {
             let is_own = todo.len() < own;
             own = own.min(todo.len());
             if let Some(file) = word.strip_prefix('@').filter(|_| is_own) {
-                todo.extend(launch.words_in(read(file)).into_iter().rev());
+                todo.extend(launch.words_in(|| read(file)).into_iter().rev());
             } else if WITH_VALUE.contains(&&*word) {
                 todo.pop();
             } else if word.starts_with('-') {
@@ -75,7 +83,7 @@ impl Launch {
         {
             let more = match option.strip_prefix("-XX:VMOptionsFile=").or(option.strip_prefix('@'))
             {
-                Some(file) => self.words_in(read(file)),
+                Some(file) => self.words_in(|| read(file)),
                 None => vec![option],
             };
             self.options.extend(more);
@@ -101,8 +109,14 @@ impl Launch {
         })
     }
 
-    fn words_in(&mut self, file: Fact<String>) -> Vec<String> {
-        let text = file.map_err(|why| self.gaps.push(why)).unwrap_or_default();
+    fn words_in(&mut self, read: impl FnOnce() -> Fact<String>) -> Vec<String> {
+        let Some(room) = self.room else { return Vec::new() };
+        let text = read().map_err(|why| self.gaps.push(why)).unwrap_or_default();
+        self.room = room.checked_sub(text.len().max(SMALLEST_FILE));
+        if self.room.is_none() {
+            self.gaps.push("its files of options are more than 64, or hold over 1 MiB".to_owned());
+            return Vec::new();
+        }
         text.lines().flat_map(words).collect()
     }
 }
@@ -123,4 +137,26 @@ pub(super) fn split_unquoted(text: &str, splits: fn(char) -> bool) -> impl Itera
         }
         quote.is_none() && splits(c)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn files_that_name_themselves_are_read_only_so_far() {
+        for (lines, most_reads) in [(100, 65), (30_000, 2)] {
+            let reads = Cell::new(0);
+            let read = |_: &str| {
+                reads.set(reads.get() + 1);
+                assert!(reads.get() <= most_reads);
+                Ok("-XX:VMOptionsFile=f\n".repeat(lines))
+            };
+            let mut launch = Launch::of_broker("java\0@f\0kafka.Kafka", read).unwrap();
+            launch.complete(Ok(String::new()), Some(21), read);
+            assert_eq!((reads.get(), launch.gaps.len()), (most_reads, 1));
+        }
+    }
 }
