@@ -59,11 +59,14 @@ fn start_cluster(network: &Network) -> Cluster {
     cluster
 }
 
-/// Gives the groups time to commit all of `log`. If they do not, the judge says what is missing.
+/// Closing commits too, so only this shows that members commit while they run.
 fn wait_for_commits(cluster: &Cluster, log: &Log) {
-    let is_done = |commits: &Vec<_>| judge::commits_reach_the_end(commits, log).is_ok();
+    let short = |(group, commits): (_, Vec<_>)| {
+        judge::commits_reach_the_end(&commits, log).err().map(|breach| format!("{group} {breach}"))
+    };
     let deadline = Instant::now() + PATIENCE;
-    while Instant::now() < deadline && !commits(cluster).values().all(is_done) {
+    while let Some(breach) = commits(cluster).into_iter().find_map(short) {
+        assert!(Instant::now() < deadline, "in {PATIENCE:?}, {breach}");
         thread::sleep(Duration::from_secs(2));
     }
 }

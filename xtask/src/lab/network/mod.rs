@@ -60,10 +60,13 @@ impl Network {
         state.outages.push(outage);
     }
 
-    /// Resets the connections that were cut, and lets new ones pass. Returns how many were cut.
+    /// Lets new connections pass, and returns how many were cut. Those of a [`Party::Client`] stay
+    /// silent, so that only its own timeouts get it going again. The others are reset.
     pub fn heal(&self, party: &Party) -> usize {
         let mut state = lock(&self.0);
-        state.links.iter().filter(|link| party.has(link)).for_each(|link| link.reset());
+        if !matches!(party, Party::Client(_)) {
+            state.links.iter().filter(|link| party.has(link)).for_each(|link| link.reset());
+        }
         state.outages.extract_if(.., |it| it.party == *party).map(|it| it.connections).sum()
     }
 

@@ -56,7 +56,7 @@ fn a_reset_reaches_only_its_party_and_ends_when_healed() {
 #[test]
 fn a_silent_connection_gives_nothing_before_its_reset() {
     for (cut, arrives) in [(Cut::BlackHole, 0), (Cut::LostReplies, 1)] {
-        let (scene, party) = (Scene::new(), Party::Client("app".into()));
+        let (scene, party) = (Scene::new(), Party::ClientsOf(1));
         let mut socket = scene.connect("app").unwrap();
         let echoed = || scene.broker.meter.traffic().bytes;
         let expected = echoed() + arrives;
@@ -68,4 +68,15 @@ fn a_silent_connection_gives_nothing_before_its_reset() {
         assert_eq!(socket.read(&mut [0]).unwrap_err().kind(), ErrorKind::ConnectionReset);
         assert_eq!(echoed(), expected);
     }
+}
+
+#[test]
+fn a_healed_client_gets_no_word_on_its_old_connection() {
+    let (scene, party) = (Scene::new(), Party::Client("app".into()));
+    let mut old = scene.connect("app").unwrap();
+    scene.network.cut(&party, Cut::BlackHole);
+    scene.network.heal(&party);
+    scene.connect("app").unwrap();
+    old.set_nonblocking(true).unwrap();
+    assert_eq!(old.read(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
 }

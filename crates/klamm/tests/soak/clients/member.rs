@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::pin::pin;
 use std::time::Duration;
 
-use klamm::{Consumer, Error, Event, IsolationLevel};
+use klamm::{Chunk, Consumer, Error, Event, IsolationLevel};
 use tokio::time::{Instant, sleep_until};
 
 use super::child::{BUDGET, Child, TIMEOUT};
+use crate::history::{Note, Span};
 use crate::kit::PATIENCE;
 use crate::kit::fact::{Fact, Partitions};
 use crate::kit::member::reads;
@@ -19,13 +20,15 @@ const WORK: Duration = Duration::from_millis(150);
 
 pub(super) async fn run(child: &Child, protocol: Protocol, stop: impl Future) -> Result<(), Error> {
     let mut consumer = connect(child, protocol).await?;
-    let (mut stop, mut unmarked) = (pin!(stop), VecDeque::new());
+    let (mut stop, mut unmarked) = (pin!(stop), VecDeque::<(Instant, _, _)>::new());
     loop {
-        let due = unmarked.front().map(|&(due, _)| due);
+        let due = unmarked.front().map(|&(due, ..)| due);
         let event = tokio::select! {
             _ = &mut stop => return consumer.close(PATIENCE / 2).await,
             () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {
-                consumer.mark_done(unmarked.pop_front().unwrap().1);
+                let (_, span, position) = unmarked.pop_front().unwrap();
+                child.note([Note::Done(span)]);
+                consumer.mark_done(position);
                 continue;
             }
             event = consumer.next_event() => event?.expect("a subscription has no end"),
@@ -34,7 +37,7 @@ pub(super) async fn run(child: &Child, protocol: Protocol, stop: impl Future) ->
             Event::Chunk(chunk) => {
                 child.note(reads(&chunk));
                 child.count(chunk.iter().count());
-                unmarked.push_back((Instant::now() + WORK, chunk.position()));
+                unmarked.push_back((Instant::now() + WORK, span(&chunk), chunk.position()));
                 continue;
             }
             Event::Assigned { partitions, .. } => Fact::Assigned(Partitions::from_iter(partitions)),
@@ -46,6 +49,11 @@ pub(super) async fn run(child: &Child, protocol: Protocol, stop: impl Future) ->
         tracing::info!("{fact}");
         child.note([fact]);
     }
+}
+
+fn span(chunk: &Chunk) -> Span {
+    let [first, last] = [chunk.iter().next(), chunk.iter().last()].map(|it| it.unwrap().offset().0);
+    Span { partition: chunk.topic_partition().partition().0 as usize, first, last }
 }
 
 async fn connect(child: &Child, protocol: Protocol) -> Result<Consumer, Error> {

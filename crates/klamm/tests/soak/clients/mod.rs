@@ -6,7 +6,7 @@ mod member;
 mod producer;
 
 use std::fs::{self, File};
-use std::io::{self, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread;
@@ -100,13 +100,15 @@ impl Client {
         }
     }
 
-    /// Waits until it reads another record, or has another acknowledged.
+    /// Waits until it reads another record, or has another acknowledged in each partition.
     pub(crate) fn wait_for_progress(&mut self) {
         let mut file = File::open(&self.history).unwrap();
         file.seek(SeekFrom::End(0)).unwrap();
+        let mut text = String::new();
         self.until("made no progress", |client| {
             client.assert_is_running();
-            io::read_to_string(&file).unwrap().lines().any(history::is_progress)
+            file.read_to_string(&mut text).unwrap();
+            history::shows_progress(&text)
         });
     }
 

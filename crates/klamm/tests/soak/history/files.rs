@@ -7,6 +7,7 @@ use std::time::Duration;
 use klamm::TopicPartition;
 
 use super::{Group, History, Log, Note, Record, Sample, Step, Survivor, Writes};
+use crate::PARTITIONS;
 use crate::chaos::Fault;
 use crate::clients::Role;
 use crate::kit::fact::{Fact, Partitions};
@@ -19,8 +20,10 @@ pub(crate) fn path(dir: &Path, client: &str) -> PathBuf {
     dir.join(format!("{client}.history"))
 }
 
-pub(crate) fn is_progress(line: &str) -> bool {
-    line.starts_with("read ") || line.starts_with("acked ")
+/// Whether a record was read in these lines, or one was acknowledged in every partition.
+pub(crate) fn shows_progress(text: &str) -> bool {
+    let has = |start: &str| text.lines().any(|line| line.starts_with(start));
+    has("read ") || (0..PARTITIONS).all(|partition| has(&format!("acked {partition} ")))
 }
 
 pub(crate) fn read_log(path: &Path) -> Log {
@@ -84,6 +87,7 @@ fn read_client(path: &Path, writes: &mut Writes) -> (Vec<Step>, Vec<Sample>) {
             Note::Unplaced(number) => _ = writes.unplaced.insert(number),
             Note::Unwritten(number) => _ = writes.unwritten.insert(number),
             Note::Aborted(number) => _ = writes.aborted.insert(number),
+            Note::Done(span) => steps.push(Step::Done(span)),
             Note::Sample(sample) => samples.push(sample),
         }
     }
@@ -104,4 +108,25 @@ fn add_steps(steps: &mut Vec<Step>, fact: Fact) {
         }
         Fact::Ended | Fact::Failed(_) => panic!("no client of the soak says \"{fact}\""),
     }
+}
+
+#[test]
+fn every_line_but_a_torn_one_reaches_the_judge() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "sending 0 2\nsending 2 9\nacked 1 2 3\nunplaced 4\nunwritten 5\naborted 6\n\
+                done 1 2 7\nsample 1 2 3 4 5\nunwritten 8";
+    fs::write(&file, text).unwrap();
+    let mut writes = Writes::default();
+    let (steps, samples) = read_client(file.path(), &mut writes);
+    let Writes { sent, acked, unplaced, unwritten, aborted } = writes;
+    assert_eq!((sent.len(), &sent[0], samples.len()), (1, &(0..9), 1));
+    assert_eq!(acked, [Record { partition: 1, offset: 2, number: 3 }]);
+    assert_eq!([unplaced, unwritten, aborted], [4, 5, 6].map(|number| [number].into()));
+    assert_eq!(steps, [Step::Done(super::Span { partition: 1, first: 2, last: 7 })]);
+}
+
+#[test]
+fn a_writer_that_leaves_out_a_partition_makes_no_progress() {
+    let acked = |count| String::from_iter((0..count).map(|it| format!("acked {it} 0 0\n")));
+    assert_eq!([PARTITIONS - 1, PARTITIONS].map(|it| shows_progress(&acked(it))), [false, true]);
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use klamm::TopicPartition;
 
-pub(crate) use self::files::{TRANSACTIONS, is_progress, path, read_log};
+pub(crate) use self::files::{TRANSACTIONS, path, read_log, shows_progress};
 pub(crate) use self::note::Note;
 use crate::PARTITIONS;
 use crate::chaos::Fault;
@@ -39,6 +39,14 @@ pub(crate) struct Record {
     pub(crate) number: u64,
 }
 
+/// The offsets of one partition from `first` to `last`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub(crate) partition: usize,
+    pub(crate) first: i64,
+    pub(crate) last: i64,
+}
+
 /// What all writers noted. A number that was only sent may be in the log or not.
 #[derive(Debug, Default)]
 pub(crate) struct Writes {
@@ -65,6 +73,7 @@ pub(crate) enum Step {
     Revoking(usize),
     Lost(usize),
     Read(Record),
+    Done(Span),
 }
 
 /// A client that is never killed.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use super::{Record, Sample};
+use super::{Record, Sample, Span};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Note {
@@ -17,6 +17,8 @@ pub(crate) enum Note {
     Unwritten(u64),
     /// It is in the log, in a transaction that is never committed.
     Aborted(u64),
+    /// A member has finished its work on these, and is about to mark them.
+    Done(Span),
     Sample(Sample),
 }
 
@@ -33,6 +35,11 @@ impl Note {
             ("unplaced", &[number]) => Self::Unplaced(number),
             ("unwritten", &[number]) => Self::Unwritten(number),
             ("aborted", &[number]) => Self::Aborted(number),
+            ("done", &[partition, first, last]) => Self::Done(Span {
+                partition: partition as usize,
+                first: first as i64,
+                last: last as i64,
+            }),
             ("sample", &[second, records, memory_kib, sockets, tasks]) => {
                 Self::Sample(Sample { second, records, memory_kib, sockets, tasks })
             }
@@ -49,6 +56,7 @@ impl Display for Note {
             Self::Unplaced(number) => write!(f, "unplaced {number}"),
             Self::Unwritten(number) => write!(f, "unwritten {number}"),
             Self::Aborted(number) => write!(f, "aborted {number}"),
+            Self::Done(it) => write!(f, "done {} {} {}", it.partition, it.first, it.last),
             Self::Sample(Sample { second, records, memory_kib, sockets, tasks }) => {
                 write!(f, "sample {second} {records} {memory_kib} {sockets} {tasks}")
             }
@@ -58,7 +66,8 @@ impl Display for Note {
 
 #[test]
 fn notes_are_read_as_they_were_written() {
-    let lines = "sending 1 2,acked 1 2 3,unplaced 1,unwritten 1,aborted 1,sample 1 2 3 4 5";
+    let lines =
+        "sending 1 2,acked 1 2 3,unplaced 1,unwritten 1,aborted 1,done 1 2 3,sample 1 2 3 4 5";
     for line in lines.split(',') {
         assert_eq!(Note::parse(line).unwrap().to_string(), line);
     }

@@ -1,5 +1,7 @@
 //! Whether enough happened for the other rules to mean something.
 
+use std::time::Duration;
+
 use super::{Verdict, none_of};
 use crate::chaos::{Brokers, Fault, Kind};
 use crate::clients::Role;
@@ -33,9 +35,18 @@ pub(super) fn a_session_was_lost(group: &Group) -> Verdict {
     if group.losses() == 0 { Err("no member ever lost its session".into()) } else { Ok(()) }
 }
 
-pub(super) fn transactions_ended_both_ways(writes: &Writes) -> Verdict {
-    if writes.aborted.is_empty() {
-        Err("no transaction was aborted".into())
+/// Each producer has its own codec. A minute's records outlast any fault.
+pub(super) fn every_lasting_writer_wrote(writes: &Writes) -> Verdict {
+    const A_MINUTE: u64 = 24_000;
+    let lasting = writes.sent.iter().filter(|sent| sent.end - sent.start >= A_MINUTE);
+    let idle = lasting.filter(|sent| !writes.acked.iter().any(|it| sent.contains(&it.number)));
+    none_of(idle.map(|sent| format!("none of {sent:?} was acknowledged")))
+}
+
+/// One aborted record a second is a tenth of the usual.
+pub(super) fn transactions_ended_both_ways(writes: &Writes, length: Duration) -> Verdict {
+    if (writes.aborted.len() as u64) < length.as_secs() {
+        Err("too few transactions were aborted".into())
     } else if committed_in_transactions(writes) == 0 {
         Err("no transaction was committed".into())
     } else {

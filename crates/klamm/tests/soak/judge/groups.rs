@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use klamm::TopicPartition;
 
 use super::{Verdict, find, none_of};
-use crate::history::{Group, Log, Step, Writes};
+use crate::history::{Group, Log, Span, Step, Writes};
 
 pub(super) fn reads_only_the_log(group: &Group, log: &Log, writes: &Writes) -> Verdict {
     none_of(group.reads().filter(|record| find(log, record).is_none()).map(|record| {
@@ -23,6 +23,7 @@ pub(super) fn reads_in_order(group: &Group, log: &Log) -> Verdict {
             match *step {
                 Step::Assigned(partition) => _ = owned.insert(partition, None),
                 Step::Revoking(partition) | Step::Lost(partition) => _ = owned.remove(&partition),
+                Step::Done(_) => {}
                 Step::Read(record) => {
                     let Some(next) = owned.get_mut(&record.partition) else {
                         return Err(format!("{member} read {record}, which it was not assigned"));
@@ -41,6 +42,18 @@ pub(super) fn reads_in_order(group: &Group, log: &Log) -> Verdict {
 pub(super) fn reads_the_whole_log(group: &Group, log: &Log) -> Verdict {
     let missed = log.iter().flatten().zip(deliveries(group, log)).filter(|&(_, count)| count == 0);
     none_of(missed.map(|(record, _)| format!("never read {record}")))
+}
+
+/// A commit that ran ahead of the marks would lose the work that a killed member had in hand.
+pub(super) fn finishes_the_whole_log(group: &Group, log: &Log) -> Verdict {
+    let mut done = log.each_ref().map(|records| vec![false; records.len()]);
+    for step in group.steps() {
+        let Step::Done(Span { partition, first, last }) = *step else { continue };
+        let place = |offset| log[partition].partition_point(|it| it.offset < offset);
+        done[partition][place(first)..place(last + 1)].fill(true);
+    }
+    let missed = log.iter().flatten().zip(done.into_iter().flatten()).filter(|it| !it.1);
+    none_of(missed.map(|(record, _)| format!("never finished {record}")))
 }
 
 /// How often each record of the log was read, one partition after the other.

@@ -27,6 +27,7 @@ pub(crate) fn breaches(history: &History) -> Vec<String> {
         note(group.name, groups::reads_only_the_log(group, log, writes));
         note(group.name, groups::reads_in_order(group, log));
         note(group.name, groups::reads_the_whole_log(group, log));
+        note(group.name, groups::finishes_the_whole_log(group, log));
         note(group.name, commits_never_go_back(&group.commits));
         note(group.name, commits_reach_the_end(&group.commits, log));
         note(group.name, coverage::a_session_was_lost(group));
@@ -37,7 +38,8 @@ pub(crate) fn breaches(history: &History) -> Vec<String> {
         note(&survivor.name, coverage::was_paused_and_cut_off(&survivor.name, faults));
     }
     note("the run", coverage::every_fault_happened(faults));
-    note("the run", coverage::transactions_ended_both_ways(writes));
+    note("the run", coverage::transactions_ended_both_ways(writes, *length));
+    note("the run", coverage::every_lasting_writer_wrote(writes));
     breaches
 }
 

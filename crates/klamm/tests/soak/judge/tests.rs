@@ -8,7 +8,7 @@ use xtask::lab::Cut;
 use super::{Summary, breaches, coverage};
 use crate::TOPIC;
 use crate::chaos::{Fault, Kind};
-use crate::history::{Group, History, Log, Record, Sample, Step, Survivor, Writes};
+use crate::history::{Group, History, Log, Record, Sample, Span, Step, Survivor, Writes};
 
 const ABORTED: Record = record(1, 6);
 const LOG: [Record; 4] = [record(0, 0), record(3, 12), record(4, 18), record(5, 24)];
@@ -27,9 +27,10 @@ fn sound() -> History {
     let mut log = Log::default();
     log[0] = LOG.into();
     let read = LOG.map(Step::Read);
+    let done = |first, last| Step::Done(Span { partition: 0, first, last });
     let members = vec![
-        ("a".into(), vec![Step::Assigned(0), read[0], read[1], Step::Lost(0)]),
-        ("b".into(), vec![Step::Assigned(0), read[1], read[2], read[3]]),
+        ("a".into(), vec![Step::Assigned(0), read[0], read[1], done(0, 0), Step::Lost(0)]),
+        ("b".into(), vec![Step::Assigned(0), read[1], read[2], read[3], done(3, 5)]),
     ];
     let sample =
         |second| Sample { second, records: second, memory_kib: 5000, sockets: 4, tasks: 6 };
@@ -41,7 +42,7 @@ fn sound() -> History {
             acked: LOG[..2].into(),
             unplaced: [LOG[2].number].into(),
             unwritten: [UNWRITTEN].into(),
-            aborted: [ABORTED.number].into(),
+            aborted: (1000..1500).chain([ABORTED.number]).collect(),
         },
         log,
         groups: vec![Group { name: "classic", members, commits: commits(&[0, 1, 1, 6]) }],
@@ -85,7 +86,9 @@ fn a_lost_record_fails() {
     check("the log: lost the acknowledged 12 at offset 2", |it| it.writes.acked[1].offset = 2);
     check("the log: lost the acknowledged 18", |it| _ = it.log[0].remove(2));
     check("classic: never read 0", |it| _ = steps(it, 0).remove(1));
-    check("classic: never read 24", |it| _ = steps(it, 1).pop());
+    check("classic: never read 24", |it| _ = steps(it, 1).remove(3));
+    check("classic: never finished 0", |it| _ = steps(it, 0).remove(3));
+    check("classic: never finished 12", |it| _ = steps(it, 1).pop());
 }
 
 #[test]
@@ -164,7 +167,8 @@ fn a_run_that_proves_too_little_fails() {
         holes.for_each(|fault| fault.victim = "another".into());
     });
     check("no member ever lost its session", |it| _ = steps(it, 0).pop());
-    check("no transaction was aborted", |it| it.writes.aborted.clear());
+    check("too few transactions were aborted", |it| it.writes.aborted.retain(|it| *it < 1400));
+    check("none of 40..50000 was acknowledged", |it| it.writes.sent.push(40..50_000));
     check("no transaction was committed", |it| it.writes.acked.clear());
 }
 
