@@ -13,6 +13,7 @@ mod log;
 mod measure;
 mod member;
 mod output;
+mod patience;
 
 use std::process::ExitCode;
 

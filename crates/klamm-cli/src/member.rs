@@ -66,12 +66,3 @@ pub(crate) fn announce(event: &Event) {
     let names: Vec<_> = partitions.iter().map(ToString::to_string).collect();
     log::news("rebalance", format_args!("{change} {}", names.join(", ")));
 }
-
-/// Reports an error that can pass, and returns any other.
-pub(crate) fn tolerate(error: Error) -> Result<(), Error> {
-    if !error.is_retriable() {
-        return Err(error);
-    }
-    tracing::warn!("{error}; retrying");
-    Ok(())
-}

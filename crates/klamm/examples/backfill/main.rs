@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use klamm::store::S3;
 use klamm::{
-    Admin, Archive, Assignment, Checkpoint, Consumer, ConsumerBuilder, Event, LeaderEpoch, Offset,
-    ResetPolicy, Start, Stop, TopicPartition,
+    Admin, Archive, Assignment, Checkpoint, Consumer, ConsumerBuilder, ErrorKind, Event,
+    LeaderEpoch, Offset, ResetPolicy, Start, Stop, TopicPartition,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -88,6 +88,8 @@ async fn backfill(
             }
             Ok(Some(_)) => {}
             Ok(None) => break Ok(()),
+            // If compaction has removed the last records before the stop, they never come.
+            Err(error) if error.kind() == ErrorKind::Stalled => break Err(error.into()),
             Err(error) if error.is_retriable() => eprintln!("carrying on: {error}"),
             Err(error) => break Err(error.into()),
         }

@@ -10,6 +10,7 @@ use klamm::{Consumer, Control, Error, Event};
 
 use crate::member::{self, FirstStart};
 use crate::output::{Format, Output, WriteError};
+use crate::patience::Patience;
 
 pub(super) struct Printer {
     /// It is locked only while it is polled, so it can be taken and closed while a write blocks.
@@ -36,16 +37,18 @@ impl Printer {
     }
 
     async fn print(&mut self, mut limit: u64) -> Result<()> {
+        let mut patience = Patience::default();
         while limit > 0 {
             match self.next_or_flush().await? {
                 Ok(Some(Event::Chunk(chunk))) => {
                     let count = limit.min(chunk.len() as u64);
                     self.format.write_marking(&mut self.out, &chunk, count as usize)?;
                     limit -= count;
+                    patience.note_records();
                 }
                 Ok(Some(event)) => self.handle(&event)?,
                 Ok(None) => break,
-                Err(error) => member::tolerate(error)?,
+                Err(error) => patience.tolerate(error)?,
             }
         }
         Ok(())

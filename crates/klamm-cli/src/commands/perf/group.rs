@@ -6,6 +6,7 @@ use klamm::{Chunk, Consumer, ConsumerBuilder, Event, Start};
 use crate::args::Plan;
 use crate::measure::{Pass, Progress};
 use crate::member;
+use crate::patience::Patience;
 
 /// Other members would read a share of the records, and have their offsets moved.
 pub(super) async fn check_unused(builder: &ConsumerBuilder) -> Result<()> {
@@ -28,6 +29,7 @@ pub(super) async fn pass(plan: &Plan, limit: u64, progress: &Progress) -> Result
 }
 
 async fn next(consumer: &mut Consumer, start: Start) -> Result<Option<Chunk>> {
+    let mut patience = Patience::default();
     loop {
         match consumer.next_event().await {
             Ok(Some(Event::Chunk(chunk))) => return Ok(Some(chunk)),
@@ -41,7 +43,7 @@ async fn next(consumer: &mut Consumer, start: Start) -> Result<Option<Chunk>> {
             }
             Ok(Some(_)) => {}
             Ok(None) => return Ok(None),
-            Err(error) => member::tolerate(error)?,
+            Err(error) => patience.tolerate(error)?,
         }
     }
 }
