@@ -86,6 +86,12 @@ impl Properties {
         self.entries.iter().filter_map(|entry| entry.shown_name().zip(entry.shown_value()))
     }
 
+    /// The last value given under exactly this name, even a secret or one that klamm does not apply,
+    /// such as `schema.registry.url`. Keep it out of logs.
+    pub fn expose(&self, name: &str) -> Option<&str> {
+        self.entries.iter().rfind(|entry| entry.name == name).map(|entry| &*entry.value)
+    }
+
     /// Every name that klamm knows, and what it does with it.
     pub fn reference() -> PropertyReference {
         PropertyReference::new()

@@ -23,6 +23,15 @@ fn the_settings_in_force_make_the_same_builder_again() {
 }
 
 #[test]
+fn only_expose_gives_a_secret_or_a_foreign_value() {
+    let text = "sasl.password=a\nschema.registry.url=b\nsasl.password=c\nconsumer.client.id=d";
+    let properties: Properties = text.parse().unwrap();
+    let names = ["sasl.password", "schema.registry.url", "client.id"];
+    assert_eq!(names.map(|name| properties.get(name)), [None; 3]);
+    assert_eq!(names.map(|name| properties.expose(name)), [Some("c"), Some("b"), None]);
+}
+
+#[test]
 fn they_have_defaults_under_their_main_names_and_nothing_of_the_other_kind() {
     let (consumer, producer) = (typed().effective(), typed_producer().effective());
     let names = ["fetch.max.wait.ms", "batch.size", "enable.idempotence", "group.id"];

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use klamm::Properties;
+
 use super::Fact;
 use crate::commands::doctor::size::Size;
 
@@ -46,11 +48,10 @@ impl Config {
     }
 
     /// The text of a properties file, under the pairs that override it.
-    pub(super) fn parse(text: &str, overrides: &[(&str, &str)]) -> Self {
-        let file = entries(text);
-        let file = file.iter().map(|(name, value)| (&**name, &**value));
-        let all: BTreeMap<_, _> = file.chain(overrides.iter().copied()).collect();
-        Self::new(|name| all.get(name).copied())
+    pub(super) fn parse(text: &str, overrides: &[(&str, &str)]) -> Fact<Self> {
+        let mut all = text.parse::<Properties>().map_err(|error| error.to_string())?;
+        all.extend(overrides.iter().copied());
+        Ok(Self::new(|name| all.expose(name)))
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<&str> {
@@ -114,48 +115,6 @@ impl std::fmt::Display for Release {
     }
 }
 
-/// The pairs in a properties file. `klamm::Properties` will not do, as it withholds a value as long as a
-/// list of many disks.
-fn entries(text: &str) -> Vec<(String, String)> {
-    let (mut entries, mut entry) = (Vec::new(), String::new());
-    for line in text.lines().map(str::trim_start).chain([""]) {
-        if entry.is_empty() && line.starts_with(['#', '!']) {
-            continue;
-        }
-        entry.push_str(line);
-        if (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
-            entry.pop();
-            continue;
-        }
-        let (name, rest) = entry.split_at(entry.find(['=', ':', ' ', '\t']).unwrap_or(entry.len()));
-        let rest = rest.trim_start();
-        entries.push((unescape(name), unescape(rest.strip_prefix(['=', ':']).unwrap_or(rest))));
-        entry.clear();
-    }
-    entries
-}
-
-/// It works in UTF-16, since a character outside the basic plane is two escapes.
-fn unescape(text: &str) -> String {
-    let (mut units, mut chars) = (Vec::new(), text.chars());
-    while let Some(c) = chars.next() {
-        let c = match (c == '\\').then(|| chars.next()).flatten() {
-            Some('u') => {
-                let digits: String = chars.by_ref().take(4).collect();
-                units.push(u16::from_str_radix(&digits, 16).unwrap_or(0xfffd));
-                continue;
-            }
-            Some('t') => '\t',
-            Some('n') => '\n',
-            Some('r') => '\r',
-            Some('f') => '\x0c',
-            escaped => escaped.unwrap_or(c),
-        };
-        units.extend_from_slice(c.encode_utf16(&mut [0; 2]));
-    }
-    String::from_utf16_lossy(&units)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -164,7 +123,7 @@ mod tests {
     fn a_file_is_read_as_the_broker_reads_it() {
         let text = "log.dirs=/old\r\n# node.id=9\\\nlog.dirs : /a\\ b, \\\r\n  /c\nnode.id 3\n\
                     sasl.jaas.config=x \\\n log.dirs=/d\nmessage.max.bytes=1\\";
-        let config = Config::parse(text, &[("message.max.bytes", "2")]);
+        let config = Config::parse(text, &[("message.max.bytes", "2")]).unwrap();
         assert_eq!((config.log_dirs(), config.id()), (Ok(vec!["/a b", "/c"]), Some(3)));
         assert_eq!(config.largest_message(), Ok(Size(2)));
         assert_eq!(config.0.len(), 3);
@@ -173,12 +132,15 @@ mod tests {
     #[test]
     fn escapes_mean_what_they_mean_to_java() {
         let config = Config::parse(r"log\u002edirs=/donn\u00e9es,/a\tb\\n,/\ud83d\ude00", &[]);
-        assert_eq!(config.log_dirs(), Ok(vec!["/données", "/a\tb\\n", "/😀"]));
+        assert_eq!(config.unwrap().log_dirs(), Ok(vec!["/données", "/a\tb\\n", "/😀"]));
     }
 
     #[test]
     fn a_line_that_a_stray_backslash_has_joined_is_no_folder() {
-        let config = Config::parse("log.dirs=/a\\\nssl.key.password=hunter2", &[]);
-        assert!(!config.log_dirs().unwrap_err().contains("hunter2"));
+        for name in ["ssl.key.password", "some.plugin.key"] {
+            let config = Config::parse(&format!("log.dirs=/a\\\n{name}=hunter2"), &[]);
+            let why = config.and_then(|it| it.log_dirs().map(drop)).unwrap_err();
+            assert!(!why.contains("hunter2"), "{why}");
+        }
     }
 }

@@ -1,19 +1,29 @@
-//! The readers of what the kernel, a JVM and a broker write, for the fuzzer. None opens a file.
+//! The readers of what the kernel, a JVM and a broker write, for the fuzzer. Only `host` opens files.
 
 use std::path::{Path, PathBuf};
 
 use super::jvm::Machine;
 use super::launch::Launch;
-use super::{Config, GcLog, Jvm, cgroup, gc_log, mounts, process};
+use super::{Config, GcLog, Host, Jvm, Process, Root, cgroup, gc_log, mounts, process};
 use crate::commands::doctor::size::Size;
 
 /// The log folders in a broker's properties, and all else that is read from them.
 pub fn config(text: &str) -> (Option<Vec<String>>, String) {
-    let config = Config::parse(text, &[]);
+    let config = match Config::parse(text, &[]) {
+        Ok(config) => config,
+        Err(why) => return (None, why),
+    };
     let folders = config.log_dirs().ok().map(|it| it.into_iter().map(String::from).collect());
     let release = config.release("inter.broker.protocol.version");
     let facts = (config.id(), config.segment(), config.may_listen_on(9092), release);
-    (folders, format!("{facts:?} {config:?}"))
+    (folders, format!("{facts:?}"))
+}
+
+/// All that is read of the host whose root is `folder`, and of its process 1.
+pub fn host(folder: &Path) -> String {
+    let host = Host::read(&Root::new(folder));
+    let process = host.as_ref().map(|host| Process::read(host, 1).map(|it| (it.folders(), it)));
+    format!("{host:?} {process:?}")
 }
 
 /// What is made of a broker's command line. Every file that it names holds `file`.

@@ -99,9 +99,8 @@ impl Place<'_> {
         config: &Config,
         absolute: impl Fn(&str) -> Fact<std::path::PathBuf>,
     ) -> bool {
-        let owner = |dir: &str| {
-            Fact::Ok(Config::parse(&files.read(absolute(dir)?.join("meta.properties"))?, &[]))
-        };
+        let owner =
+            |dir: &str| Config::parse(&files.read(absolute(dir)?.join("meta.properties"))?, &[]);
         let mut owners = config.log_dirs().unwrap_or_default().into_iter().flat_map(owner);
         owners.any(|owner| {
             let is_same_cluster = match owner.text("cluster.id").zip(self.cluster_id) {

@@ -122,7 +122,7 @@ fn config(arguments: &[String], view: &View) -> Fact<Config> {
     let file = file.ok_or("the command line names no properties file")?;
     let pairs = arguments[1..].iter().map(|it| it.strip_prefix("--override=").unwrap_or(it));
     let overrides: Vec<_> = pairs.filter_map(|it| it.split_once('=')).collect();
-    Ok(Config::parse(&view.read(file)?, &overrides))
+    Config::parse(&view.read(file)?, &overrides).map_err(|why| format!("{file}, {why}"))
 }
 
 /// By the uptime, as the time of the boot is cut to seconds and a restart can take less than one.
