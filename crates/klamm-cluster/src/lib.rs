@@ -13,6 +13,7 @@ mod error;
 pub mod internals;
 mod metadata;
 mod mismatch;
+mod older;
 mod outbox;
 mod pipeline;
 mod retry_log;
@@ -38,7 +39,7 @@ pub use tls::{Pem, Tls, TlsVersion};
 /// What klamm's own clients share. It is not part of the API.
 #[doc(hidden)]
 pub mod shared {
-    pub use crate::metadata::REPORTS_TO_GO_BACK;
+    pub use crate::older::OlderReports;
     pub use crate::pipeline::{Pipeline, Progress};
     pub use crate::retry_log::RetryLog;
     pub use crate::secret::looks_secret;

@@ -7,11 +7,6 @@ use klamm_protocol::{ApiVersion, BrokerId, ErrorCode, LeaderEpoch, PartitionId, 
 
 use crate::Address;
 
-/// A lower epoch or an earlier topic id is believed after this many reports in a row, all while
-/// the known leader fails. That takes several seconds and several brokers. It happens when a cluster is
-/// restored from a backup, and when what we took for news came from a stale broker.
-pub const REPORTS_TO_GO_BACK: u32 = 10;
-
 /// Brokers before Kafka 2.4 can report stale epochs during a reassignment.
 const TRUSTED_EPOCHS_FROM: ApiVersion = 9;
 

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use klamm_chunk::{BrokerId, LeaderEpoch, PartitionId};
+use klamm_cluster::shared::OlderReports;
 use klamm_cluster::{Error as LinkError, Outbox};
 use klamm_protocol::list_offsets::{ListOffsetsPartition, ListOffsetsRequest, ListOffsetsTopic};
 use klamm_protocol::offset_for_leader_epoch::{
@@ -14,7 +15,6 @@ use super::context::Context;
 use super::link::{Kind, LEFT_OUT, LinkId};
 use super::member::Member;
 use super::partition::{Partition, Phase, Want};
-use super::route::REPORTS_TO_GO_BACK;
 use super::trail::Trail;
 use super::{Fetcher, saturate};
 use crate::ResetCause;
@@ -206,7 +206,7 @@ impl Partition {
         }
         // A committed epoch can be newer than our metadata. A deposed leader would deny it.
         if self.epoch_is_hearsay && self.route.epoch() < Some(asked) {
-            if self.route.epoch().is_some() && self.failures < REPORTS_TO_GO_BACK {
+            if self.route.epoch().is_some() && self.failures < OlderReports::TO_GO_BACK {
                 return self.retry("its leader is older than the start's epoch", now, context);
             }
             (self.phase, self.trail, self.failures) = (Phase::Fetching, Trail::default(), 0);

@@ -3,14 +3,14 @@
 use std::time::Instant;
 
 use klamm_chunk::{BrokerId, LeaderEpoch};
-pub(super) use klamm_cluster::shared::REPORTS_TO_GO_BACK;
+use klamm_cluster::shared::OlderReports;
 
 #[derive(Debug, Default)]
 pub(super) struct Route {
     leader: Option<BrokerId>,
     /// The last real epoch. A report without one does not erase it.
     epoch: Option<LeaderEpoch>,
-    lower_reports: u32,
+    lower_reports: OlderReports,
     /// The follower that the leader sent us to, and until when.
     replica: Option<(BrokerId, Instant)>,
 }
@@ -58,19 +58,16 @@ impl Route {
         epoch: Option<LeaderEpoch>,
         failing: bool,
     ) -> Change {
-        if epoch.is_some() && epoch < self.epoch {
-            self.lower_reports = if failing { self.lower_reports + 1 } else { 0 };
-            if self.lower_reports < REPORTS_TO_GO_BACK {
-                return Change::None;
-            }
+        if !self.lower_reports.believes(epoch.is_some() && epoch < self.epoch, failing) {
+            return Change::None;
         }
         let change = match epoch {
             Some(_) if epoch != self.epoch => Change::Epoch,
             _ if leader != self.leader => Change::Leader,
             _ => Change::None,
         };
-        let replica = self.replica.filter(|_| change == Change::None);
-        *self = Self { leader, epoch: epoch.or(self.epoch), lower_reports: 0, replica };
+        self.replica.take_if(|_| change != Change::None);
+        (self.leader, self.epoch) = (leader, epoch.or(self.epoch));
         change
     }
 }

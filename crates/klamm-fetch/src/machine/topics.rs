@@ -5,9 +5,8 @@ use std::ops::{Index, RangeInclusive};
 use std::sync::Arc;
 
 use klamm_chunk::{PartitionId, TopicPartition};
+use klamm_cluster::shared::OlderReports;
 use klamm_protocol::Uuid;
-
-use super::route::REPORTS_TO_GO_BACK;
 
 /// Stands for a topic while it is assigned. It is never used for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +37,7 @@ pub(super) struct Topic {
     pub(super) follow_from: Option<PartitionId>,
     /// Ids that the name had before. A stale broker can still report them.
     retired: Vec<Uuid>,
-    retired_reports: u32,
+    retired_reports: OlderReports,
 }
 
 /// What a reported id says about a topic.
@@ -107,13 +106,12 @@ impl Topics {
         let (Some(topic), Some(id)) = (self.topics.get_mut(&key), id) else {
             return Identity::Same;
         };
-        let reports = std::mem::take(&mut topic.retired_reports) + 1;
-        if topic.id == Some(id) {
-            return Identity::Same;
-        }
-        if topic.retired.contains(&id) && !(failing && reports >= REPORTS_TO_GO_BACK) {
-            topic.retired_reports = if failing { reports } else { 0 };
+        let is_same = topic.id == Some(id);
+        if !topic.retired_reports.believes(!is_same && topic.retired.contains(&id), failing) {
             return Identity::Stale;
+        }
+        if is_same {
+            return Identity::Same;
         }
         self.by_id.insert(id, key);
         let Some(old) = topic.id.replace(id) else { return Identity::Learned };

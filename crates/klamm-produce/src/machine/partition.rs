@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use klamm_cluster::shared::REPORTS_TO_GO_BACK;
+use klamm_cluster::shared::OlderReports;
 use klamm_protocol::{LeaderEpoch, PartitionId};
 
 use super::LinkId;
@@ -22,8 +22,7 @@ pub(super) struct Partition {
     pub(super) id: PartitionId,
     pub(super) leader: Option<LinkId>,
     pub(super) leader_epoch: Option<LeaderEpoch>,
-    /// How many reports in a row have had a lower epoch, all while it was in trouble.
-    lower_reports: u32,
+    lower_reports: OlderReports,
     /// Whether its leader's link has it among those to look at.
     pub(super) is_listed: bool,
     /// Oldest first. A batch stays here while it is in flight.
@@ -45,7 +44,7 @@ impl Partition {
             id,
             leader: None,
             leader_epoch: None,
-            lower_reports: 0,
+            lower_reports: OlderReports::default(),
             is_listed: false,
             queue: VecDeque::new(),
             in_flight: None,
@@ -60,13 +59,11 @@ impl Partition {
     pub(super) fn believes(&mut self, epoch: Option<LeaderEpoch>) -> bool {
         let is_lower = epoch.is_some() && epoch < self.leader_epoch;
         let is_failing = self.trouble.is_some() || self.leader.is_none();
-        self.lower_reports = if is_lower && is_failing { self.lower_reports + 1 } else { 0 };
-        if self.lower_reports < REPORTS_TO_GO_BACK {
-            return !is_lower;
+        let is_believed = self.lower_reports.believes(is_lower, is_failing);
+        if is_believed && is_lower {
+            self.note_older_leader();
         }
-        self.lower_reports = 0;
-        self.doubt_leader();
-        true
+        is_believed
     }
 
     /// The place of the batch that is next to go to `link`, if order allows one to go.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use klamm_protocol::ProducerId;
 
-use super::batch::Batch;
+use super::batch::{Batch, Stage};
 use super::books::Books;
 use super::partition::Partition;
 use crate::delivery::Stored;
@@ -171,6 +171,13 @@ impl Partition {
         }
     }
 
+    /// A leader with a lower epoch may be a deposed one, which refutes what its successor has taken.
+    pub(super) fn note_older_leader(&mut self) {
+        self.doubt_leader();
+        let may_be_written = |batch: &Batch| batch.is_in_doubt || batch.stage == Stage::InFlight;
+        self.cloud(self.queue.iter().rposition(may_be_written).map_or(0, |last| last + 1));
+    }
+
     /// Settles the refuted batches before one that is in the log, and returns that one's new place.
     ///
     /// A broker that has restarted remembers only the last batch, and refutes those before it. Had
@@ -247,8 +254,8 @@ impl Partition {
         true
     }
 
-    /// A batch that is or may be in the log has left the queue, so a refutation of those before it
-    /// no longer proves them absent.
+    /// A refutation no longer proves these batches absent, as when one behind them that may be in the
+    /// log has left the queue.
     fn cloud(&mut self, before: usize) {
         for numbering in self.queue.range_mut(..before).filter_map(|it| it.numbering.as_mut()) {
             numbering.is_ambiguous = true;

@@ -63,9 +63,8 @@ async fn a_new_leader_is_found_in_every_release() {
     }
 }
 
-/// As when a cluster is restored from a backup.
-#[tokio::test]
-async fn a_leader_is_found_though_its_epoch_has_gone_back() {
+/// Two brokers, whose metadata has a higher leader epoch until the faults are cleared.
+async fn with_a_high_epoch() -> Rig {
     use klamm_protocol::metadata::MetadataRequest;
     use klamm_protocol::{LeaderEpoch, Request, decode_response, encode_response};
 
@@ -78,6 +77,30 @@ async fn a_leader_is_found_though_its_epoch_has_gone_back() {
         reply.clear();
         encode_response::<MetadataRequest>(reply, version, header.correlation_id, &answer).unwrap();
     });
+    rig
+}
+
+#[tokio::test]
+async fn a_deposed_leader_does_not_prove_a_batch_absent() {
+    let rig = with_a_high_epoch().await;
+    rig.offset("a").await;
+    rig.brokers.clear_faults();
+    rig.on_produce().broker(1).error_after_append(ErrorCode::REQUEST_TIMED_OUT);
+    rig.on_produce().broker(1).always().close();
+    rig.on_produce().broker(2).error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+    let written = rig.brokers.request_count(ApiKey::PRODUCE) + 1;
+    let delivery = rig.send("b").await;
+    rig.brokers.until_requests(ApiKey::PRODUCE, written).await;
+    rig.brokers.move_leader(TOPIC, 0, 2);
+    assert_eq!(outcomes(vec![delivery]).await, [Err(ErrorKind::InDoubt)]);
+    rig.offset("c").await;
+    assert_eq!(rig.log(0), ["a", "b", "c"]);
+}
+
+/// As when a cluster is restored from a backup.
+#[tokio::test]
+async fn a_leader_is_found_though_its_epoch_has_gone_back() {
+    let rig = with_a_high_epoch().await;
     assert_delivers_in_order(&rig, || {
         rig.brokers.clear_faults();
         rig.brokers.move_leader(TOPIC, 0, 2);
