@@ -155,15 +155,15 @@ impl Fetcher {
         // Those that go alone take turns, with each other and with the rest, since some fail every time.
         let is_solo = |key: &Key| has_solos && self.partitions[key].solo;
         let mut solos = link.asked.iter().map(|member| member.key).filter(is_solo);
-        let next = solos.clone().find(|key| Some(*key) > link.last_solo);
+        let next = solos.clone().find(|key| Some(*key) > link.lineup.solo());
         let all_solo = link.asked.iter().all(|member| is_solo(&member.key));
-        link.last_solo = next.or(solos.next().filter(|_| all_solo));
-        match link.last_solo {
+        let solo = next.or(solos.next().filter(|_| all_solo));
+        match solo {
             Some(solo) => link.asked.retain(|member| member.key == solo),
             None => link.asked.retain(|member| !is_solo(&member.key)),
         }
-        link.is_shared = link.admits_all() && link.last_solo.is_none();
-        if link.is_shared && link.rota.thin(&link.keys, &mut link.asked) {
+        link.lineup.begin(solo, link.admits_all());
+        if link.lineup.is_for_all() && link.rota.thin(&link.keys, &mut link.asked) {
             wait = Duration::ZERO;
         }
         wait
@@ -190,7 +190,7 @@ impl Link {
         let is_incremental = self.session.is_incremental();
         let first = order.partition_point(|place| match Some(self.asked[*place].key) {
             key if is_incremental => key <= self.rota.last(),
-            key => key < self.first[usize::from(self.is_shared)],
+            key => key < self.lineup.first(),
         });
         order.rotate_left(first);
         for member in order.iter().map(|place| &self.asked[*place]) {

@@ -8,6 +8,7 @@ use klamm_cluster::shared::throttled_until;
 use klamm_protocol::{ApiVersion, Request};
 
 use super::fetch::{Draft, Limits};
+use super::lineup::Lineup;
 use super::member::Member;
 use super::pace::Pace;
 use super::partition::{Partition, Want};
@@ -51,13 +52,7 @@ pub(super) struct Link {
     pub(super) limits: Limits,
     pub(super) pace: Pace,
     pub(super) rota: Rota,
-    /// Whether the last fetch was open to every partition. One for the streams alone, or for one
-    /// partition, must neither use up the turns of the others nor end them by its small reply.
-    pub(super) is_shared: bool,
-    /// The partition that goes first in the next full fetch that is not shared, and that is.
-    pub(super) first: [Option<Key>; 2],
-    /// The partition of the last fetch, if it was fetched alone.
-    pub(super) last_solo: Option<Key>,
+    pub(super) lineup: Lineup,
     /// Replies in the inbox.
     pub(super) queued_frames: usize,
     /// Whether a reply is left in the socket for want of budget.
@@ -127,9 +122,7 @@ impl Link {
             limits: Limits::default(),
             pace: Pace::default(),
             rota: Rota::default(),
-            is_shared: false,
-            first: [None; 2],
-            last_solo: None,
+            lineup: Lineup::default(),
             queued_frames: 0,
             awaits_memory: false,
             not_before: None,

@@ -18,6 +18,7 @@ mod exchange;
 mod fetch;
 mod inbox;
 mod intake;
+mod lineup;
 mod link;
 mod lookup;
 mod marks;

@@ -51,8 +51,7 @@ impl Fetcher {
         let Some(link) = self.links.get_mut(&id.broker()) else { return Ok(()) };
         // Only the first partition with data may exceed the limits, so each needs its turn there.
         let second = first.map(|key| key.topic.with(key.partition.0.saturating_add(1).into()));
-        link.first[usize::from(link.is_shared)] =
-            starved.filter(|key| Some(*key) != first).or(second);
+        link.lineup.set_first(starved.filter(|key| Some(*key) != first).or(second));
         let is_set = |entry: &Entry| matches!(entry, Entry::Visit { clears_flag: false, .. });
         if self.inbox.entries.range(inbox_len..).any(is_set) {
             link.queued_frames += 1;
@@ -88,7 +87,7 @@ impl Fetcher {
                 self.inbox.notify(member.key, partition);
             }
         }
-        if link.is_shared {
+        if link.lineup.is_for_all() {
             link.rota.note_reply(&link.keys, frame.len(), offsets, link.limits);
         }
         if !was_awaited {
