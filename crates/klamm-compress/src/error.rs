@@ -11,12 +11,14 @@ pub enum Error {
     OutputFull,
     /// The uncompressed data is larger than the caller or the format allows.
     #[error("the uncompressed data is over the limit of {limit} bytes")]
+    #[non_exhaustive]
     TooLarge {
         /// The most that is allowed, in bytes.
         limit: usize,
     },
     /// The input is damaged or cut short. A larger buffer will not help.
     #[error("the {codec} data is corrupt: {reason}")]
+    #[non_exhaustive]
     Corrupt {
         /// The codec that refused it.
         codec: Codec,
@@ -25,12 +27,14 @@ pub enum Error {
     },
     /// The codec was left out of this build.
     #[error("{codec} is not built in: turn on the Cargo feature `{codec}`")]
+    #[non_exhaustive]
     Disabled {
         /// The codec that was asked for.
         codec: Codec,
     },
     /// The codec's library failed through no fault of the input, as when it runs out of memory.
     #[error("the {codec} library failed: {reason}")]
+    #[non_exhaustive]
     Internal {
         /// The codec that failed.
         codec: Codec,

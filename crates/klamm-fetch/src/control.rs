@@ -74,8 +74,8 @@ impl Control {
 
     /// Ends a partition's delivery and its stream for good, but goes on taking its marks. A seek
     /// then changes nothing.
-    pub fn retire(&self, partition: &TopicPartition) -> Result<(), Error> {
-        self.0.lock().retire(partition)
+    pub fn halt(&self, partition: &TopicPartition) -> Result<(), Error> {
+        self.0.lock().halt(partition)
     }
 
     /// Stops reading a partition. Nothing more of it is delivered, and its stream ends.

@@ -19,7 +19,7 @@ impl Source for Jobs {
         println!("{} halts {shard}", self.0);
     }
 
-    fn remove(&mut self, _: &TopicPartition) {}
+    fn unassign(&mut self, _: &TopicPartition) {}
 
     fn standing(&self, _: &TopicPartition) -> Option<Standing> {
         None

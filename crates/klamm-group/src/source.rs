@@ -13,7 +13,7 @@ pub trait Source: Send + 'static {
     fn halt(&mut self, partition: &TopicPartition);
 
     /// Halts a partition and forgets it.
-    fn remove(&mut self, partition: &TopicPartition);
+    fn unassign(&mut self, partition: &TopicPartition);
 
     /// How far a partition is done, once it has a position.
     fn standing(&self, partition: &TopicPartition) -> Option<Standing>;

@@ -44,6 +44,7 @@ pub enum ErrorKind {
     UnknownCodec(u8),
     /// The bytes are not those that the CRC was computed over.
     #[error("CRC mismatch: stored {stored:#010x}, computed {computed:#010x}")]
+    #[non_exhaustive]
     CrcMismatch {
         /// The CRC in the entry.
         stored: u32,
@@ -61,6 +62,7 @@ pub enum ErrorKind {
     BadOffsets,
     /// A record's fields do not fill its length exactly.
     #[error("record {index} is malformed: {cause}")]
+    #[non_exhaustive]
     BadRecord {
         /// The record's place in the entry, from 0.
         index: usize,

@@ -11,7 +11,7 @@ pub struct GroupView {
     /// How many times the members have finished joining. Becoming empty counts too.
     pub generation: i32,
     /// The assignor that won this generation's vote.
-    pub protocol: Option<String>,
+    pub assignor: Option<String>,
     /// The id of the member that assigns.
     pub leader: Option<String>,
     /// The members, oldest first.

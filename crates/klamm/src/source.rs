@@ -16,10 +16,10 @@ impl Source for Fetching {
     }
 
     fn halt(&mut self, partition: &TopicPartition) {
-        let _ = self.control.retire(partition);
+        let _ = self.control.halt(partition);
     }
 
-    fn remove(&mut self, partition: &TopicPartition) {
+    fn unassign(&mut self, partition: &TopicPartition) {
         let _ = self.control.unassign(partition);
     }
 

@@ -28,15 +28,14 @@ fn state_moves_between_threads() {
 
 #[test]
 fn a_codec_that_is_off_names_its_feature() {
-    let error = Error::Disabled { codec: Codec::Lz4 };
-    assert_eq!(error.to_string(), "lz4 is not built in: turn on the Cargo feature `lz4`");
-
     let all = (0..).map_while(Codec::from_id);
     for codec in all.filter(|&codec| !FORMS.contains(&(codec, Framing::Standard))) {
         let mut out = vec![1];
         let result = Compressor::new().compress(codec, Framing::Standard, b"x", &mut out);
-        assert_eq!((result, out), (Err(Error::Disabled { codec }), vec![1]));
-        assert_eq!(unpack(codec, Framing::Standard, b"x", 9), Err(Error::Disabled { codec }));
+        let error = result.unwrap_err();
+        let advice = format!("{codec} is not built in: turn on the Cargo feature `{codec}`");
+        assert_eq!((error.to_string(), out), (advice, vec![1]));
+        assert_eq!(unpack(codec, Framing::Standard, b"x", 9), Err(error));
     }
 }
 
@@ -106,7 +105,8 @@ fn a_vector_grows_to_the_limit_and_no_further() {
                 Decompressor::new().decompress_to_vec(codec, framing, &packed, &mut out, limit);
             assert!(out.capacity() <= limit.min(200_000), "{codec}: {}", out.capacity());
             if limit < content.len() {
-                assert_eq!((result, out.len()), (Err(Error::TooLarge { limit }), 0));
+                assert!(matches!(result, Err(Error::TooLarge { limit: it, .. }) if it == limit));
+                assert_eq!(out.len(), 0);
             } else {
                 assert_eq!((result, out == content), (Ok(()), true));
             }
@@ -123,7 +123,7 @@ fn a_vector_is_replaced_and_its_capacity_does_not_lift_the_limit() {
         let result = decompressor.decompress_to_vec(codec, framing, &packed, &mut out, 3);
         assert_eq!((result, out.as_slice(), out.capacity()), (Ok(()), &b"new"[..], 5000));
         let result = decompressor.decompress_to_vec(codec, framing, &packed, &mut out, 2);
-        assert_eq!(result, Err(Error::TooLarge { limit: 2 }));
+        assert!(matches!(result, Err(Error::TooLarge { limit: 2, .. })), "{result:?}");
     }
 }
 

@@ -72,7 +72,7 @@ fn assert_reads(codec: Codec, framing: Framing, packed: &[u8], content: &[u8]) {
 #[track_caller]
 fn refusal(codec: Codec, packed: &[u8]) -> &'static str {
     match unpack(codec, Framing::Standard, packed, 1 << 20).map(|out| out.len()) {
-        Err(Error::Corrupt { codec: blamed, reason }) if blamed == codec => reason,
+        Err(Error::Corrupt { codec: blamed, reason, .. }) if blamed == codec => reason,
         other => panic!("{codec}: expected a refusal, got {other:?}"),
     }
 }

@@ -33,11 +33,11 @@ impl Fetcher {
     }
 
     /// Ends a partition's delivery for good. Its marks still count until it is unassigned.
-    pub fn retire(&mut self, name: &TopicPartition) -> Result<(), Error> {
+    pub fn halt(&mut self, name: &TopicPartition) -> Result<(), Error> {
         let (key, partition) = self.assigned(name)?;
         // A start that is still being looked up leaves no position.
         partition.delivered = partition.position().unwrap_or(Offset::NONE);
-        (partition.phase, partition.notice, partition.retired) = (Phase::Finished, None, true);
+        (partition.phase, partition.notice, partition.halted) = (Phase::Finished, None, true);
         self.partitions.entry(key).and_modify(|partition| partition.rewind(&mut self.context));
         self.touch(key);
         Ok(())
@@ -61,7 +61,7 @@ impl Partition {
     /// The error of a partition that is held up by its gaps.
     pub(super) fn gap_error(&self) -> Option<Error> {
         let first =
-            self.progress.checkpoint().filter(|_| self.progress.is_full() && !self.retired)?;
+            self.progress.checkpoint().filter(|_| self.progress.is_full() && !self.halted)?;
         let cause = format_args!(
             "it is the first of {} separate stretches that are not marked as done; mark every chunk",
             Progress::MAX_GAPS

@@ -38,7 +38,7 @@ pub(super) struct Partition {
     pub(super) epoch_is_hearsay: bool,
     pub(super) progress: Progress,
     /// Whether it is finished for good, and only waits for marks.
-    pub(super) retired: bool,
+    pub(super) halted: bool,
     pub(super) route: Route,
     pub(super) watermarks: Option<Watermarks>,
     pub(super) paused: bool,
@@ -123,7 +123,7 @@ impl Partition {
             trail: Trail::default(),
             epoch_is_hearsay: false,
             progress: Progress::new(),
-            retired: false,
+            halted: false,
             route: Route::default(),
             watermarks: None,
             paused: false,

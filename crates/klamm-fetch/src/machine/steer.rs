@@ -82,7 +82,7 @@ impl Fetcher {
     /// Moves a partition. Nothing from before the call is delivered after it.
     pub fn seek(&mut self, name: &TopicPartition, start: Start) -> Result<(), Error> {
         let (start, (key, partition)) = (checked(start)?, self.assigned(name)?);
-        if partition.retired {
+        if partition.halted {
             return Ok(());
         }
         self.partitions.entry(key).and_modify(|partition| {
@@ -206,7 +206,7 @@ impl Fetcher {
         }
         (partition.stop, partition.until) = (stop, Place::of_stop(stop));
         self.tenures.remove(&partition.progress.tenure());
-        (partition.progress, partition.retired) = (Progress::new(), false);
+        (partition.progress, partition.halted) = (Progress::new(), false);
         self.tenures.insert(partition.progress.tenure(), key);
         match start {
             Some(start) => partition.seek(start, &mut self.context),

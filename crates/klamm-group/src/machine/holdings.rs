@@ -142,7 +142,7 @@ impl Core {
             if self.news(name).is_some() {
                 self.application.forfeited = Some(name.clone());
             }
-            self.source.remove(name);
+            self.source.unassign(name);
             self.holdings.remove(name);
         }
         self.changed = true;

@@ -212,7 +212,7 @@ impl Machine {
             Life::Closing(error) => error.take().or(timed_out),
             Life::Open => Some(Error::closed()),
         });
-        std::mem::take(&mut core.holdings).keys().for_each(|name| core.source.remove(name));
+        std::mem::take(&mut core.holdings).keys().for_each(|name| core.source.unassign(name));
         core.errands.queue.clear();
         (core.revocation, self.flight) = (None, None);
     }

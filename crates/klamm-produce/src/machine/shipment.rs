@@ -100,7 +100,7 @@ impl Shipment {
             id: batch.id,
             topic: topic.clone(),
             partition,
-            draft: batch.draft,
+            draft: batch.draft.clone(),
             buffer: batch.buffer.take().expect("only a batch in flight lends its buffer"),
             numbering: batch.numbering,
             piece: Some(batch.piece()).filter(|piece| *piece != (0..batch.left.end)),
@@ -126,7 +126,7 @@ impl Shipment {
             topics.push(start..start + run.len());
         }
         for parcel in parcels {
-            let (start, mut draft, mut options) = (out.len(), parcel.draft, self.options);
+            let (start, mut draft, mut options) = (out.len(), parcel.draft.clone(), self.options);
             if let Some(Numbering { identity, sequence, .. }) = parcel.numbering {
                 draft = draft.producer(identity.id, identity.epoch, sequence);
                 options = options.producer(identity.id, identity.epoch, sequence);

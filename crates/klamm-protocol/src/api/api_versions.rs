@@ -46,7 +46,6 @@ schema! {
     }
 
     /// The versions of one API.
-    #[derive(Copy)]
     pub struct SupportedApi {
         /// The API.
         api_key: ApiKey [0..],

@@ -45,7 +45,6 @@ schema! {
     }
 
     /// One look-up.
-    #[derive(Copy)]
     pub struct ListOffsetsPartition {
         /// The partition.
         partition_index: PartitionId [0..],

@@ -77,7 +77,6 @@ schema! {
     }
 
     /// One result.
-    #[derive(Copy)]
     pub struct OffsetCommitResponsePartition {
         /// The partition.
         partition_index: PartitionId [0..],

@@ -36,7 +36,6 @@ schema! {
     }
 
     /// One look-up.
-    #[derive(Copy)]
     pub struct OffsetForLeaderPartition {
         /// The partition.
         partition: PartitionId [0..],
@@ -63,7 +62,6 @@ schema! {
     }
 
     /// One result.
-    #[derive(Copy)]
     pub struct EpochEndOffset {
         /// Why the look-up failed.
         error_code: ErrorCode [0..],

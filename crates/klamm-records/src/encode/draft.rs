@@ -22,7 +22,7 @@ use crate::{Magic, layout};
 /// assert_eq!(RawBatch::parse(&buffer[..len])?.unwrap().verify()?.record_count(), Some(3));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Draft {
     pub(super) options: BatchOptions,
     pub(super) count: i32,

@@ -19,6 +19,12 @@ fn after(edit: impl FnOnce(&mut Vec<u8>)) -> ErrorKind {
     error.kind().clone()
 }
 
+#[track_caller]
+fn bad_record(kind: &ErrorKind) -> (usize, Wire) {
+    let ErrorKind::BadRecord { index, cause, .. } = *kind else { panic!("{kind:?}") };
+    (index, cause)
+}
+
 fn put(set: &mut [u8], at: usize, value: i32) {
     set[at..at + 4].copy_from_slice(&value.to_be_bytes());
 }
@@ -91,18 +97,17 @@ fn bad_headers_name_their_fault() {
 #[test]
 fn bad_records_name_their_fault() {
     // Each record is 12 bytes: length, attributes, two deltas, key, value of 5, header count.
-    let bad = |index, cause| ErrorKind::BadRecord { index, cause };
-    assert_eq!(after(|set| set[61] = 1), bad(0, Wire::BadLength));
-    assert_eq!(after(|set| set[61] += 2), bad(0, Wire::BadLength));
-    assert_eq!(after(|set| set[73 + 5] = 40), bad(1, Wire::BadLength));
-    assert_eq!(after(|set| set[73 + 11] = 1), bad(1, Wire::BadLength));
-    assert_eq!(after(|set| set[73 + 11] = 2), bad(1, Wire::UnexpectedEnd));
+    assert_eq!(bad_record(&after(|set| set[61] = 1)), (0, Wire::BadLength));
+    assert_eq!(bad_record(&after(|set| set[61] += 2)), (0, Wire::BadLength));
+    assert_eq!(bad_record(&after(|set| set[73 + 5] = 40)), (1, Wire::BadLength));
+    assert_eq!(bad_record(&after(|set| set[73 + 11] = 1)), (1, Wire::BadLength));
+    assert_eq!(bad_record(&after(|set| set[73 + 11] = 2)), (1, Wire::UnexpectedEnd));
     assert_eq!(after(|set| set[73 + 3] = 0), ErrorKind::BadOffsets);
     let null_header_name = |set: &mut Vec<u8>| {
         (set[73], set[73 + 11]) = (26, 2);
         set.extend([1, 1]);
     };
-    assert_eq!(after(null_header_name), bad(1, Wire::UnexpectedNull));
+    assert_eq!(bad_record(&after(null_header_name)), (1, Wire::UnexpectedNull));
 }
 
 #[test]
@@ -120,7 +125,7 @@ fn bad_wrappers_are_refused() {
     assert_eq!(*refusal(1, &inner).kind(), ErrorKind::BadOffsets);
     assert_eq!(*refusal(12, &inner.repeat(2)).kind(), ErrorKind::BadOffsets);
     let cut = refusal(12, &inner[..inner.len() - 1]);
-    assert_eq!(*cut.kind(), ErrorKind::BadRecord { index: 2, cause: Wire::BadLength });
+    assert_eq!(bad_record(cut.kind()), (2, Wire::BadLength));
     for inner in [vec![], wrapper(Magic::V1, 2, &inner), values(at(0), 1)] {
         assert!(matches!(refusal(12, &inner).kind(), ErrorKind::BadWrapper(_)));
     }

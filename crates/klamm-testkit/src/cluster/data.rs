@@ -120,7 +120,7 @@ impl Cluster {
 
     /// The first offset that can be fetched.
     #[track_caller]
-    pub fn start_offset(&self, topic: &str, partition: impl Into<PartitionId>) -> Offset {
+    pub fn first_offset(&self, topic: &str, partition: impl Into<PartitionId>) -> Offset {
         self.shared.lock().topics.partition_mut(topic, partition.into()).log.start()
     }
 

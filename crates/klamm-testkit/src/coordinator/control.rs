@@ -24,7 +24,7 @@ impl Coordinator {
         Some(GroupView {
             state: group.phase.state(),
             generation: roster.generation,
-            protocol: roster.protocol.clone(),
+            assignor: roster.protocol.clone(),
             leader: roster.leader.clone(),
             members: roster.members.iter().map(|member| member.view(protocol)).collect(),
         })

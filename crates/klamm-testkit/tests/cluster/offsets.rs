@@ -22,7 +22,7 @@ fn end_of_epoch(client: &mut Client, epoch: i32) -> (i32, i64) {
     let partitions = vec![OffsetForLeaderPartition::default().leader_epoch(LeaderEpoch(epoch))];
     let topic = OffsetForLeaderTopic::default().topic("t".into()).partitions(partitions);
     let response = client.call(4, &OffsetForLeaderEpochRequest::default().topics(vec![topic]));
-    let end = response.topics[0].partitions[0];
+    let end = &response.topics[0].partitions[0];
     assert_eq!(end.error_code, ErrorCode::NONE);
     (end.leader_epoch.0, end.end_offset.0)
 }

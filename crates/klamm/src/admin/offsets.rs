@@ -159,9 +159,9 @@ impl Admin {
     ) -> Result<Answers<Option<TimedOffset>>, Error> {
         let version = leader.outbox().version::<ListOffsetsRequest>(VERSIONS);
         let version = version.map_err(|error| error.at(leader.address()))?;
-        let ask = ListOffsetsPartition::default().timestamp(timestamp);
+        let ask = || ListOffsetsPartition::default().timestamp(timestamp);
         let topics = share.chunk_by(|a, b| a.topic() == b.topic()).map(|names| {
-            let partitions = names.iter().map(|it| ask.partition_index(it.partition())).collect();
+            let partitions = names.iter().map(|it| ask().partition_index(it.partition())).collect();
             ListOffsetsTopic::default().name(names[0].topic().to_owned()).partitions(partitions)
         });
         let millis = self.cluster().settings().request_timeout.as_millis();

@@ -154,7 +154,7 @@ async fn run(seed: u64) {
             Some(3) if stream.take().is_none() => stream = Some(consumer.split(&name).unwrap()),
             Some(4) => _ = cluster.move_leader(TOPIC, index, random.i32(1..=2)),
             Some(5) => {
-                let start = cluster.start_offset(TOPIC, index).0;
+                let start = cluster.first_offset(TOPIC, index).0;
                 cluster.delete_records(TOPIC, index, random.i64(start..=covered[index as usize]));
             }
             Some(6) => held.clear(),

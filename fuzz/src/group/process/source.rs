@@ -101,7 +101,7 @@ impl Source for Shelf {
         state.calls.push((slot, Call::Halt));
     }
 
-    fn remove(&mut self, partition: &TopicPartition) {
+    fn unassign(&mut self, partition: &TopicPartition) {
         let (mut state, slot) = (self.lock(), Slot::of(partition));
         if let Some(cursor) = state.cursors.remove(&slot) {
             state.calls.push((slot, Call::Remove(cursor.done())));

@@ -41,7 +41,7 @@ fn from_v4_a_new_member_is_first_given_its_id() {
 fn the_most_voted_common_assignor_wins() {
     let vote = |offers: [&[&str]; 3]| {
         let (bench, _) = Bench::stable(offers.map(|names| Client::new().offering(names)));
-        bench.view().protocol.unwrap()
+        bench.view().assignor.unwrap()
     };
     assert_eq!(vote([&["x", "y"], &["y", "x"], &["y", "x"]]), "y");
     assert_eq!(vote([&["x", "y"], &["x", "y"], &["y"]]), "y");
@@ -112,7 +112,7 @@ fn leaving_hands_on_the_lead_and_at_last_empties_the_group() {
     assert_eq!([bench.leave(&a), bench.leave(&a)], [OK, UNKNOWN]);
     assert_eq!(bench.join_at_once(&mut b).leader, b.id());
     assert_eq!(bench.leave(&b), OK);
-    assert_eq!((bench.summary(), bench.view().protocol), ((Empty, 4, 0), None));
+    assert_eq!((bench.summary(), bench.view().assignor), ((Empty, 4, 0), None));
     assert_eq!(bench.machine.next_deadline(), None);
 }
 
