@@ -31,3 +31,9 @@ pub(crate) fn sections(mut data: &[u8]) -> Vec<&[u8]> {
 pub(crate) fn secret(data: &[u8]) -> String {
     format!("s{:08x}z", crc32c::crc32c(data))
 }
+
+/// Runs the check that the first byte picks on the rest.
+pub(crate) fn dispatch(checks: &[fn(&[u8])], data: &[u8]) {
+    let Some((pick, data)) = data.split_first() else { return };
+    checks[usize::from(*pick) % checks.len()](data);
+}

@@ -11,6 +11,7 @@ pub mod formats;
 pub mod group;
 mod input;
 mod journal;
+pub mod mock;
 pub mod pool;
 pub mod produce;
 pub mod properties;

@@ -13,6 +13,7 @@ use klamm_records::{
 use crate::seal;
 
 const LIMIT: usize = 1 << 20;
+const FROM: Offset = Offset(1);
 
 /// Reads `data` as a record set twice: without heeding its CRCs, and mended so that they hold.
 pub fn run(data: &[u8]) {
@@ -23,13 +24,17 @@ pub fn run(data: &[u8]) {
 fn check(data: &[u8], is_sealed: bool) {
     let (mut inflater, mut filter) = (Inflater::with_limit(LIMIT), CommittedFilter::default());
     filter.reset((0..4).map(|n| (ProducerId(n), Offset(n))));
-    let mut good = Vec::new();
+    let (mut good, mut is_over) = (Vec::new(), false);
     for raw in Batches::new(data) {
         let Ok(raw) = raw else { break };
         assert!(raw.verify().is_err() || raw.trust().is_ok());
         assert!(!is_sealed || raw.verify().err() == raw.trust().err());
         let Ok(batch) = raw.trust() else { break };
         assert_eq!(filter.admits(&batch), filter.admits(&batch));
+        // No read goes on from the last offset that there is.
+        if std::mem::replace(&mut is_over, batch.next_offset() == Offset(i64::MAX)) {
+            break;
+        }
         if batch.is_control() {
             continue;
         }
@@ -37,15 +42,12 @@ fn check(data: &[u8], is_sealed: bool) {
         let Ok(records) = read(&batch, &mut inflater) else { continue };
         assert!(records.is_sorted_by(|a, b| a.as_record().offset() < b.as_record().offset()));
         round_trip(&batch, &records);
-        good.extend(records);
+        if batch.next_offset() > FROM {
+            good.extend(records.into_iter().filter(|it| it.as_record().offset() >= FROM));
+        }
     }
-    let mut good = good.iter().map(OwnedRecord::as_record);
-    for record in through_chunks(data, is_sealed) {
-        assert!(
-            good.any(|good| good == record.as_record()),
-            "{record:?} is invented or out of order"
-        );
-    }
+    let (delivered, is_whole) = through_chunks(data, is_sealed);
+    assert_eq!(delivered, good[..if is_whole { good.len() } else { delivered.len() }]);
 }
 
 fn read(batch: &Batch<'_>, inflater: &mut Inflater) -> Result<Vec<OwnedRecord>, Error> {
@@ -91,25 +93,35 @@ fn round_trip(batch: &Batch<'_>, records: &[OwnedRecord]) {
     }
 }
 
-fn through_chunks(data: &[u8], check_crcs: bool) -> Vec<OwnedRecord> {
+/// The records up to the first fault, and whether there is none.
+fn through_chunks(data: &[u8], check_crcs: bool) -> (Vec<OwnedRecord>, bool) {
     let mut records = Vec::new();
-    for chunk in chunks("fuzz", data, check_crcs) {
+    for chunk in outcomes("fuzz", data, check_crcs) {
+        let Ok(chunk) = chunk else { return (records, false) };
         assert!(chunk.iter().all(|record| chunk.position().offsets().contains(&record.offset())));
         records.extend(chunk.iter().map(|record| record.into_owned()));
     }
     assert!(records.is_sorted_by(|a, b| a.as_record().offset() < b.as_record().offset()));
-    records
+    (records, true)
 }
 
 /// The chunks of a record set from offset 1, up to its first fault.
 pub(crate) fn chunks(topic: &str, data: &[u8], check_crcs: bool) -> impl Iterator<Item = Chunk> {
+    outcomes(topic, data, check_crcs).map_while(Result::ok)
+}
+
+fn outcomes(
+    topic: &str,
+    data: &[u8],
+    check_crcs: bool,
+) -> impl Iterator<Item = Result<Chunk, klamm_chunk::Error>> {
     let decoder = Decoder::new(Memory::default()).check_crcs(check_crcs).max_inflated_bytes(LIMIT);
     let mut input = decoder.memory().input().try_get(data.len()).unwrap();
     input.extend_from_slice(data);
-    let mut set = RecordSet::new(TopicPartition::new(topic, 0), input.freeze(), Offset(1));
+    let mut set = RecordSet::new(TopicPartition::new(topic, 0), input.freeze(), FROM);
     iter::from_fn(move || {
         match decoder.poll_chunk(&mut Context::from_waker(Waker::noop()), &mut set) {
-            Poll::Ready(chunk) => chunk.ok()?,
+            Poll::Ready(chunk) => chunk.transpose(),
             Poll::Pending => panic!("nothing holds the budget"),
         }
     })

@@ -12,7 +12,7 @@ pub fn run(data: &[u8]) {
                 _ = write::$name(&mut again, value);
                 assert!(again.len() <= data.len() - rest.len(), "writing is never longer");
                 // Nothing is written for a compact string that is over the limit.
-                if !again.is_empty() {
+                if !(stringify!($name).starts_with("compact") && data.len() > i16::MAX as usize) {
                     assert_eq!(parse::$name(&again), Ok((&[][..], value)));
                 }
             }

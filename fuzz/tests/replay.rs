@@ -23,7 +23,7 @@ macro_rules! replay {
 }
 
 replay!(wire, compress, records, protocol, round_trip, differential);
-replay!(security, segment, properties, formats, cli);
+replay!(security, segment, properties, formats, cli, mock);
 replay!(pool, fetch, group, produce);
 
 #[test]

@@ -8,15 +8,31 @@ use anyhow::Result;
 use clap::CommandFactory;
 use klamm::Chunk;
 
-use crate::args::{self, FormatArgs, Location};
+use crate::args::{self, ClientArgs, FormatArgs, Location};
 use crate::cli::Cli;
 pub use crate::commands::{doctor_internals as doctor, produce_internals as produce};
+use crate::kcat::Form;
 pub use crate::kcat::native_words;
 use crate::output::{Format, Output};
 
 /// The whole native command line.
 pub fn command() -> clap::Command {
     Cli::command()
+}
+
+/// Whether the words are a command line of kcat's. It looks whether the first names a file.
+pub fn is_kcat(words: &[OsString]) -> Result<bool> {
+    Ok(Form::recognize(words)?.is_some())
+}
+
+/// The properties that one `-X` sets.
+pub fn property(pair: &str) -> Result<klamm::Properties> {
+    flags::<ClientArgs>(&[format!("--property={pair}").into()])?.properties(&[])
+}
+
+/// The property and the values of a `--sweep`.
+pub fn sweep(text: &str) -> Result<(&str, Vec<&str>)> {
+    crate::commands::split_sweep(text)
 }
 
 /// A time or an age, in milliseconds since 1970.

@@ -24,6 +24,11 @@ pub fn private_key(text: &str) -> Result<Vec<u8>, String> {
     Ok(key::load(text, None)?.secret_der().to_vec())
 }
 
+/// Decrypts a key in DER, unless that would take long.
+pub fn decrypt(der: &[u8], password: &str) -> Result<Vec<u8>, String> {
+    key::decrypt(der, password, key::Effort { pbkdf2_iterations: 2048, scrypt_mib: 1 })
+}
+
 /// The advice for a file that is in a binary format.
 pub fn conversion(bytes: &[u8]) -> Option<String> {
     pem::conversion(Path::new("store"), bytes)

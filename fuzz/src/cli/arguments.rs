@@ -6,6 +6,7 @@ use std::iter::once;
 use std::path::Path;
 
 use clap::{ArgMatches, Command};
+use klamm::{Header, ProducerRecord};
 use klamm_cli::internals;
 
 use crate::input::{BETWEEN, secret, texts};
@@ -26,7 +27,11 @@ pub(super) fn kcat(data: &[u8]) {
     let given =
         data.split(|&byte| byte == BETWEEN).map(|it| String::from_utf8_lossy(it).into_owned());
     let words = ["-X".to_owned(), format!("sasl.password={secret}")].into_iter().chain(given);
-    let refusal = match internals::native_words(&words.map(OsString::from).collect::<Vec<_>>()) {
+    let words = Vec::from_iter(words.map(OsString::from));
+    assert_ne!(internals::is_kcat(&words).ok(), Some(false));
+    // Without the flag in front, they can be a native command too.
+    _ = internals::is_kcat(&words[2..]);
+    let refusal = match internals::native_words(&words) {
         Ok(native) => parse(native).err().map(|error| error.to_string()),
         Err(error) => Some(error.to_string()),
     };
@@ -87,4 +92,31 @@ pub(super) fn location(data: &[u8]) {
         Ok(path) => assert!(text.contains("://") || path.as_deref() == Some(Path::new(&text))),
         Err(error) => assert!(!error.to_string().contains(&secret)),
     }
+}
+
+/// `-X`, `--sweep` and `-H` are cut at their first `=`, and no refusal shows a value.
+pub(super) fn pairs(data: &[u8]) {
+    let ([before, after], secret) = (texts(data), secret(data));
+    let text = format!("{before}{secret}{after}");
+    let pair = text.split_once('=');
+    match internals::property(&text) {
+        Ok(properties) => {
+            assert_eq!(properties.expose(pair.unwrap().0.trim()), Some(pair.unwrap().1))
+        }
+        Err(error) => assert!(pair.is_none() && !error.to_string().contains(&secret)),
+    }
+    match internals::sweep(&text) {
+        Ok((name, values)) => {
+            let (expected, list) = pair.unwrap();
+            assert_eq!((name, values.len()), (expected.trim(), list.split(',').count()));
+        }
+        Err(error) => assert!(!error.to_string().contains(&secret)),
+    }
+    let (name, value) = pair.map_or((&*text, None), |(name, value)| (name, Some(value.as_bytes())));
+    let (headers, mut found) = ([Header::new(name.as_bytes(), value)], Vec::new());
+    let words = ["-tt".into(), format!("--header={text}").into()];
+    let take = |it: Result<ProducerRecord<'_>, _>| found.push(format!("{:?}", it.unwrap()));
+    assert_eq!(internals::produce::read(&words, 9, &b"v"[..], take).is_err(), name.is_empty());
+    let expected = format!("{:?}", ProducerRecord::to("t").value("v").headers(&headers));
+    assert_eq!(found, Vec::from_iter((!name.is_empty()).then_some(expected)));
 }

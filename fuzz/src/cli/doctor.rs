@@ -1,13 +1,14 @@
 //! What the kernel, a JVM and a broker write. Any user of a host can make up a command line.
 
+use std::fs;
 use std::path::{Component, Path};
 
 use klamm_cli::internals::doctor;
 
-use crate::input::{fields, secret, texts};
+use crate::input::{fields, secret, sections, texts};
 use crate::properties::escape;
 
-/// A password on a line of its own is not among what is kept.
+/// A password on a line of its own is not among the log folders.
 pub(super) fn config(data: &[u8]) {
     let ([before, after], secret) = (texts(data), secret(data));
     let (folders, _) = doctor::config(&format!("{before}\nssl.key.password={secret}\n{after}"));
@@ -19,8 +20,14 @@ pub(super) fn spelling(data: &[u8]) {
     let ([list, _], [_, styles]) = (texts(data), fields(data));
     let list = format!("/{list}");
     let (folders, _) = doctor::config(&format!("log.dirs={}", escape(&list, styles)));
+    // Kafka trims control characters too.
+    let list = list.trim_end_matches(|c| c <= ' ');
     let expected = list.split(',').map(str::trim).filter(|folder| !folder.is_empty());
-    assert!(folders.is_none_or(|folders| folders.iter().eq(expected)));
+    match folders {
+        Some(folders) => assert!(folders.iter().eq(expected)),
+        // A piece of the list can read as a security setting that a stray backslash has joined.
+        None => assert!(["${", "=", "password", "."].iter().any(|sign| list.contains(sign))),
+    }
 }
 
 /// The value of a system property is not shown.
@@ -35,13 +42,15 @@ pub(super) fn jvm(data: &[u8]) {
 pub(super) fn gc_log(data: &[u8]) {
     let ([pattern, name, _], [.., log]) = (texts(data), fields::<3>(data));
     let lines = log.split(|&byte| byte == b'\n').count() as u64;
-    assert!(doctor::full_gcs(&pattern, &name, log).is_none_or(|count| count <= lines));
+    let Some(count) = doctor::full_gcs(&pattern, &name, log) else { return };
+    let longer = [log, b"\nGC(1) Pause Full (System.gc()) 9M->1M 1.5ms\n"].concat();
+    assert!(count <= lines && doctor::full_gcs(&pattern, &name, &longer) > Some(count));
 }
 
 pub(super) fn mounts(data: &[u8]) {
     let [path, table] = texts(data);
-    let path = Path::new(&path);
-    assert!(doctor::mount_point(path, &table).is_none_or(|point| path.starts_with(point)));
+    let (path, table) = (Path::new("/").join(path), format!("1 0 8:1 / / rw - ext4 x\n{table}"));
+    assert!(path.starts_with(doctor::mount_point(&path, &table).unwrap()));
 }
 
 /// No group leads out of the tree of groups.
@@ -60,4 +69,22 @@ pub(super) fn numbers(data: &[u8]) {
     if let Some((bytes, shown)) = doctor::size(&text).filter(|it| !it.1.contains(['.', 'y'])) {
         assert_eq!(doctor::size(&shown).unwrap().0, bytes);
     }
+}
+
+/// A whole host, whose files lie in a folder that no path in them leads out of.
+pub(super) fn host(data: &[u8]) {
+    const FILES: &str = "proc/1/cmdline proc/1/environ proc/1/status proc/1/stat proc/1/limits \
+        proc/1/cgroup proc/1/mountinfo proc/meminfo proc/uptime sys/fs/cgroup/cpu.max \
+        sys/fs/cgroup/memory.max jdk/release server.properties gc.log";
+    let (root, secret) = (tempfile::tempdir().unwrap(), secret(data));
+    for (name, bytes) in FILES.split(' ').zip(sections(data)) {
+        let path = root.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let start =
+            if name.ends_with("environ") { format!("KEY={secret}\0") } else { String::new() };
+        fs::write(path, [start.as_bytes(), bytes].concat()).unwrap();
+    }
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("/jdk/bin/java", root.path().join("proc/1/exe")).unwrap();
+    assert!(!doctor::host(root.path()).contains(&secret));
 }

@@ -3,7 +3,7 @@
 mod arguments;
 mod doctor;
 
-const CHECKS: [fn(&[u8]); 12] = [
+const CHECKS: [fn(&[u8]); 14] = [
     arguments::kcat,
     arguments::kcat_value,
     arguments::value,
@@ -16,10 +16,11 @@ const CHECKS: [fn(&[u8]); 12] = [
     doctor::mounts,
     doctor::cgroups,
     doctor::numbers,
+    doctor::host,
+    arguments::pairs,
 ];
 
 /// The first byte picks the check.
 pub fn run(data: &[u8]) {
-    let Some((pick, data)) = data.split_first() else { return };
-    CHECKS[usize::from(*pick) % CHECKS.len()](data);
+    crate::input::dispatch(&CHECKS, data);
 }

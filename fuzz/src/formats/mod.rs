@@ -27,8 +27,7 @@ const CHECKS: [fn(&[u8]); 8] = [
 
 /// The first byte picks the check.
 pub fn run(data: &[u8]) {
-    let Some((pick, data)) = data.split_first() else { return };
-    CHECKS[usize::from(*pick) % CHECKS.len()](data);
+    crate::input::dispatch(&CHECKS, data);
 }
 
 fn words<const N: usize>(words: [&str; N]) -> [OsString; N] {

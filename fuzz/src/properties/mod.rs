@@ -12,13 +12,12 @@ use klamm::{ConsumerBuilder, Error, ErrorKind, ProducerBuilder, Properties};
 pub(crate) use self::spelling::escape;
 use crate::input::texts;
 
-const CHECKS: [fn(&[u8]); 6] =
-    [file, values, secrets::check, spelling::value, spelling::jaas, spelling::age];
+const CHECKS: [fn(&[u8]); 7] =
+    [file, values, secrets::check, spelling::value, spelling::jaas, spelling::age, store];
 
 /// The first byte picks the check.
 pub fn run(data: &[u8]) {
-    let Some((pick, data)) = data.split_first() else { return };
-    CHECKS[usize::from(*pick) % CHECKS.len()](data);
+    crate::input::dispatch(&CHECKS, data);
 }
 
 /// Any bytes, in Java's syntax and in kcat's.
@@ -31,6 +30,21 @@ fn file(data: &[u8]) {
             Ok(()) => drop(apply(&properties)),
             Err(_) => assert_eq!(format!("{properties:?}"), "{}"),
         }
+    }
+}
+
+/// A trust store that is not PEM is refused with the command that converts it.
+fn store(data: &[u8]) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, data).unwrap();
+    let properties = Properties::from_iter([
+        ("bootstrap.servers", "broker"),
+        ("security.protocol", "SSL"),
+        ("ssl.truststore.location", file.path().to_str().unwrap()),
+    ]);
+    match ConsumerBuilder::from_properties(&properties) {
+        Ok(_) => assert!(String::from_utf8_lossy(data).contains("-----BEGIN")),
+        Err(error) => assert!(error.to_string().contains("openssl pkcs12"), "{error}"),
     }
 }
 

@@ -5,7 +5,7 @@ mod pem;
 mod sasl;
 mod scram;
 
-const CHECKS: [fn(&[u8]); 8] = [
+const CHECKS: [fn(&[u8]); 9] = [
     scram::check,
     sasl::plain,
     sasl::bearer,
@@ -14,10 +14,10 @@ const CHECKS: [fn(&[u8]); 8] = [
     address::credentials,
     pem::any,
     pem::round_trip,
+    pem::encrypted,
 ];
 
 /// The first byte picks the check.
 pub fn run(data: &[u8]) {
-    let Some((pick, data)) = data.split_first() else { return };
-    CHECKS[usize::from(*pick) % CHECKS.len()](data);
+    crate::input::dispatch(&CHECKS, data);
 }

@@ -1,8 +1,8 @@
-//! Certificates and keys. Decrypting one is left out, since its header sets the work.
+//! Certificates and keys.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use klamm_cluster::internals::{certificates, conversion, private_key};
+use klamm_cluster::internals::{certificates, conversion, decrypt, private_key};
 
 use crate::input::{secret, texts};
 
@@ -27,4 +27,9 @@ pub(super) fn round_trip(data: &[u8]) {
     let text = ["CERTIFICATE", "PRIVATE KEY", "CERTIFICATE"].map(section).concat();
     assert_eq!(certificates(&text).unwrap(), [der, der]);
     assert_eq!(private_key(&text).unwrap(), der);
+}
+
+/// Whatever its header asks for, a key is decrypted or refused, and only by its own password.
+pub(super) fn encrypted(der: &[u8]) {
+    assert!(decrypt(der, "password").is_err() || decrypt(der, "another").is_err());
 }

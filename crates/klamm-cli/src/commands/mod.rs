@@ -17,6 +17,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 #[cfg(feature = "_internals")]
+pub(crate) use self::perf::load::sweep::split as split_sweep;
+#[cfg(feature = "_internals")]
 pub use self::{doctor::internals as doctor_internals, produce::internals as produce_internals};
 use crate::args::ClientArgs;
 use crate::output;

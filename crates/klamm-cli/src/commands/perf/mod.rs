@@ -2,7 +2,7 @@
 
 mod consume;
 mod group;
-mod load;
+pub(super) mod load;
 
 use anyhow::Result;
 

@@ -12,7 +12,7 @@ mod records;
 mod report;
 mod schedule;
 mod sender;
-mod sweep;
+pub(crate) mod sweep;
 
 use anyhow::Result;
 use klamm::ProducerBuilder;

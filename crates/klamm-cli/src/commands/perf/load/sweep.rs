@@ -40,7 +40,7 @@ pub(super) struct Point<'a> {
 
 impl Sweep {
     pub(super) async fn run(&self, base: &Properties, args: &Args) -> Result<()> {
-        let (property, values) = self.parts()?;
+        let (property, values) = split(&self.text)?;
         let (topic, trial, schedule) = (args.topic()?, args.trial()?, args.full_speed());
         // A wrong value is found before anything is written.
         let all = values.iter().map(|value| clients(base, property, value));
@@ -76,17 +76,15 @@ impl Sweep {
         }
         Ok(printed?)
     }
+}
 
-    fn parts(&self) -> Result<(&str, Vec<&str>)> {
-        let (property, values) = self.text.split_once('=').unwrap_or_default();
-        let values: Vec<_> = values.split(',').map(str::trim).collect();
-        if property.is_empty() || values.contains(&"") {
-            bail!(Usage(
-                "--sweep takes a property and its values, such as linger.ms=0,5,20".into()
-            ));
-        }
-        Ok((property.trim(), values))
+pub(crate) fn split(text: &str) -> Result<(&str, Vec<&str>)> {
+    let (property, values) = text.split_once('=').unwrap_or_default();
+    let (property, values) = (property.trim(), Vec::from_iter(values.split(',').map(str::trim)));
+    if property.is_empty() || values.contains(&"") {
+        bail!(Usage("--sweep takes a property and its values, such as linger.ms=0,5,20".into()));
     }
+    Ok((property, values))
 }
 
 fn clients(base: &Properties, property: &str, value: &str) -> Result<Clients> {
