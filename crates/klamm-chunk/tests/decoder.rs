@@ -128,6 +128,16 @@ fn a_long_set_of_mixed_formats_comes_out_whole_and_in_order() {
 }
 
 #[test]
+fn a_run_of_plain_batches_ends_at_a_chunks_size_and_at_the_stop() {
+    let batches = Vec::from_iter((0..40).map(|n| batch(plain(), n..n + 1, 30_000)));
+    let decoder = Decoder::new(Memory::default());
+    let mut set = load(&decoder, &batches.concat(), 0).until(Offset(20));
+    let chunks = std::iter::from_fn(|| next(&decoder, &mut set).unwrap());
+    assert_eq!(Vec::from_iter(chunks.map(|chunk| chunk.len())), [8, 8, 4]);
+    assert_eq!(set.undecoded().len(), 20 * batches[0].len());
+}
+
+#[test]
 fn any_range_can_be_cut_from_any_format() {
     for options in formats() {
         let bytes = [batch(options, 0..4, 1), batch(options, 6..9, 1)].concat();

@@ -28,7 +28,7 @@ impl Patience {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use std::time::Duration;
 
     use klamm::{Assignment, Consumer, Offset, Start, Stop};
@@ -36,8 +36,8 @@ mod tests {
 
     use super::*;
 
-    /// Reads a topic whose broker claims records at the end that it never sends.
-    async fn stall() -> Error {
+    /// Has `read` read a topic whose broker claims records at the end that it never sends.
+    pub(crate) async fn stall<T>(read: impl AsyncFnOnce(Consumer) -> T) -> T {
         let cluster = Cluster::start().unwrap();
         cluster.create_topic("t", 1);
         cluster.append("t", 0, (0..77).map(|_| "value"));
@@ -49,9 +49,9 @@ mod tests {
         });
         let topic = Assignment::topic("t").start(Start::End).stop(Stop::Offset(Offset(99)));
         let builder = Consumer::builder(cluster.bootstrap()).assign([topic]);
-        let mut consumer = builder.fetch_max_wait(Duration::ZERO).connect().await.unwrap();
+        let consumer = builder.fetch_max_wait(Duration::ZERO).connect().await.unwrap();
         let pass_time = async {
-            for _ in 0..100 {
+            for _ in 0..200 {
                 let next = cluster.request_count(ApiKey::FETCH) + 1;
                 cluster.until_requests(ApiKey::FETCH, next).await;
                 tokio::time::pause();
@@ -60,14 +60,15 @@ mod tests {
             }
         };
         tokio::select! {
-            next = consumer.next() => next.unwrap_err(),
+            outcome = read(consumer) => outcome,
             () = pass_time => panic!("it waits for ever"),
         }
     }
 
     #[tokio::test]
     async fn a_second_stall_ends_the_run_unless_records_came_between() {
-        let (mut patience, error) = (Patience::default(), stall().await);
+        let error = stall(async |mut consumer| consumer.next().await.unwrap_err()).await;
+        let mut patience = Patience::default();
         patience.tolerate(error.clone()).unwrap();
         patience.note_records();
         patience.tolerate(error.clone()).unwrap();

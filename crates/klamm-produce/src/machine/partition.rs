@@ -59,11 +59,7 @@ impl Partition {
     pub(super) fn believes(&mut self, epoch: Option<LeaderEpoch>) -> bool {
         let is_lower = epoch.is_some() && epoch < self.leader_epoch;
         let is_failing = self.trouble.is_some() || self.leader.is_none();
-        let is_believed = self.lower_reports.believes(is_lower, is_failing);
-        if is_believed && is_lower {
-            self.note_older_leader();
-        }
-        is_believed
+        self.lower_reports.believes(is_lower, is_failing)
     }
 
     /// The place of the batch that is next to go to `link`, if order allows one to go.

@@ -225,11 +225,16 @@ impl Machine {
 
     fn set_leader(&mut self, key: Key, leader: Option<LinkId>, epoch: Option<LeaderEpoch>) {
         let partition = &mut self.topics[key];
-        if epoch > std::mem::replace(&mut partition.leader_epoch, epoch) {
+        let old_epoch = std::mem::replace(&mut partition.leader_epoch, epoch);
+        let old = std::mem::replace(&mut partition.leader, leader);
+        if epoch > old_epoch {
             partition.retry_at = None;
             partition.doubt_leader();
         }
-        let old = std::mem::replace(&mut partition.leader, leader);
+        // Before Kafka 2.4 there are no epochs to go by, so any other leader may be an older one.
+        if epoch < old_epoch || epoch.is_none() && old != leader {
+            partition.note_older_leader();
+        }
         if old == leader {
             return;
         }

@@ -171,7 +171,7 @@ impl Partition {
         }
     }
 
-    /// A leader with a lower epoch may be a deposed one, which refutes what its successor has taken.
+    /// The leader may now be a deposed one, which refutes what its successor has taken.
     pub(super) fn note_older_leader(&mut self) {
         self.doubt_leader();
         let may_be_written = |batch: &Batch| batch.is_in_doubt || batch.stage == Stage::InFlight;

@@ -63,14 +63,15 @@ async fn a_new_leader_is_found_in_every_release() {
     }
 }
 
-/// Two brokers, whose metadata has a higher leader epoch until the faults are cleared.
-async fn with_a_high_epoch() -> Rig {
+/// Two brokers that speak Metadata up to `version`, with a higher leader epoch in it until the
+/// faults are cleared.
+async fn with_a_high_epoch(version: i16) -> Rig {
     use klamm_protocol::metadata::MetadataRequest;
-    use klamm_protocol::{LeaderEpoch, Request, decode_response, encode_response};
+    use klamm_protocol::{LeaderEpoch, decode_response, encode_response};
 
-    let rig = Rig::on(Cluster::builder().brokers(2), 1, |_| {}).await;
-    rig.brokers.on_next(ApiKey::METADATA).always().edit_reply(|reply| {
-        let version = MetadataRequest::VERSIONS.max;
+    let builder = Cluster::builder().brokers(2).api_versions(ApiKey::METADATA, 0, version);
+    let rig = Rig::on(builder, 1, |_| {}).await;
+    rig.brokers.on_next(ApiKey::METADATA).always().edit_reply(move |reply| {
         let (header, mut answer) =
             decode_response::<MetadataRequest>(&reply[4..], version).unwrap();
         answer.topics.iter_mut().for_each(|it| it.partitions[0].leader_epoch = LeaderEpoch(100));
@@ -82,25 +83,28 @@ async fn with_a_high_epoch() -> Rig {
 
 #[tokio::test]
 async fn a_deposed_leader_does_not_prove_a_batch_absent() {
-    let rig = with_a_high_epoch().await;
-    rig.offset("a").await;
-    rig.brokers.clear_faults();
-    rig.on_produce().broker(1).error_after_append(ErrorCode::REQUEST_TIMED_OUT);
-    rig.on_produce().broker(1).always().close();
-    rig.on_produce().broker(2).error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
-    let written = rig.brokers.request_count(ApiKey::PRODUCE) + 1;
-    let delivery = rig.send("b").await;
-    rig.brokers.until_requests(ApiKey::PRODUCE, written).await;
-    rig.brokers.move_leader(TOPIC, 0, 2);
-    assert_eq!(outcomes(vec![delivery]).await, [Err(ErrorKind::InDoubt)]);
-    rig.offset("c").await;
-    assert_eq!(rig.log(0), ["a", "b", "c"]);
+    // With topic ids and epochs, with epochs alone, and with neither.
+    for version in [13, 9, 8] {
+        let rig = with_a_high_epoch(version).await;
+        rig.offset("a").await;
+        rig.brokers.clear_faults();
+        rig.on_produce().broker(1).error_after_append(ErrorCode::REQUEST_TIMED_OUT);
+        rig.on_produce().broker(1).always().close();
+        rig.on_produce().broker(2).error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+        let written = rig.brokers.request_count(ApiKey::PRODUCE) + 1;
+        let delivery = rig.send("b").await;
+        rig.brokers.until_requests(ApiKey::PRODUCE, written).await;
+        rig.brokers.move_leader(TOPIC, 0, 2);
+        assert_eq!(outcomes(vec![delivery]).await, [Err(ErrorKind::InDoubt)], "v{version}");
+        rig.offset("c").await;
+        assert_eq!(rig.log(0), ["a", "b", "c"]);
+    }
 }
 
 /// As when a cluster is restored from a backup.
 #[tokio::test]
 async fn a_leader_is_found_though_its_epoch_has_gone_back() {
-    let rig = with_a_high_epoch().await;
+    let rig = with_a_high_epoch(13).await;
     assert_delivers_in_order(&rig, || {
         rig.brokers.clear_faults();
         rig.brokers.move_leader(TOPIC, 0, 2);

@@ -61,11 +61,14 @@ fn start_cluster(network: &Network) -> Cluster {
 
 /// Closing commits too, so only this shows that members commit while they run.
 fn wait_for_commits(cluster: &Cluster, log: &Log) {
-    let short = |(group, commits): (_, Vec<_>)| {
-        judge::commits_reach_the_end(&commits, log).err().map(|breach| format!("{group} {breach}"))
+    let short = |mut commits: Commits| {
+        PROTOCOLS.iter().map(|protocol| protocol.name()).find_map(|group| {
+            let commits = commits.remove(group).unwrap_or_default();
+            judge::commits_reach_the_end(&commits, log).err().map(|it| format!("{group} {it}"))
+        })
     };
     let deadline = Instant::now() + PATIENCE;
-    while let Some(breach) = commits(cluster).into_iter().find_map(short) {
+    while let Some(breach) = short(commits(cluster)) {
         assert!(Instant::now() < deadline, "in {PATIENCE:?}, {breach}");
         thread::sleep(Duration::from_secs(2));
     }

@@ -62,7 +62,7 @@ impl World {
                     note!(self.journal, "others flow on", "member {id}");
                 }
             }
-            Call::Remove(done) => {
+            Call::Unassign(done) => {
                 let is_stored = done.is_none_or(|done| self.has_stored(slot, done));
                 let member = self.oracle.member(id);
                 member.tenures.entry(slot).or_default().was_committed = Some(is_stored);

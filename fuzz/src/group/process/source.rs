@@ -33,7 +33,7 @@ pub(in crate::group) enum Call {
     Start(Option<usize>),
     Halt,
     /// With how far it was done.
-    Remove(Option<usize>),
+    Unassign(Option<usize>),
 }
 
 #[derive(Debug)]
@@ -104,7 +104,7 @@ impl Source for Shelf {
     fn unassign(&mut self, partition: &TopicPartition) {
         let (mut state, slot) = (self.lock(), Slot::of(partition));
         if let Some(cursor) = state.cursors.remove(&slot) {
-            state.calls.push((slot, Call::Remove(cursor.done())));
+            state.calls.push((slot, Call::Unassign(cursor.done())));
         }
     }
 

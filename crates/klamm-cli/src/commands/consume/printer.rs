@@ -83,3 +83,32 @@ impl Printer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+    use std::time::Duration;
+
+    use clap::{Args, FromArgMatches};
+    use klamm::ErrorKind;
+    use tokio::time::Instant;
+
+    use super::*;
+    use crate::args::FormatArgs;
+    use crate::patience::tests::stall;
+
+    #[tokio::test]
+    async fn it_sits_out_one_stall_and_fails_at_the_next() {
+        let flags = FormatArgs::augment_args(clap::Command::new("klamm")).get_matches_from([""]);
+        let format = FormatArgs::from_arg_matches(&flags).unwrap().format().unwrap();
+        let (out, started) = (Output::new(false, tempfile::tempfile().unwrap()), Instant::now());
+        let print = async |consumer: Consumer| {
+            let (control, first_start) = (consumer.control().clone(), FirstStart::new(None));
+            let consumer = Arc::new(Mutex::new(Some(consumer)));
+            Printer { consumer, control, first_start, format, out }.run(9, pending::<()>()).await
+        };
+        let error: Error = stall(print).await.unwrap_err().downcast().unwrap();
+        assert_eq!(error.kind(), ErrorKind::Stalled);
+        assert!(started.elapsed() >= Duration::from_secs(60));
+    }
+}
