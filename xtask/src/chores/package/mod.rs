@@ -1,6 +1,7 @@
 //! `cargo xtask package`.
 
 mod builds;
+mod defaults;
 mod footprint;
 mod install;
 
@@ -22,6 +23,8 @@ pub(crate) struct Options {
 enum Check {
     /// Each library builds with no feature, and with each alone
     Features,
+    /// The examples pass their tests in an application that has only the default features
+    Defaults,
     /// The crates build with the Rust version that they state
     OldestRust,
     /// The libraries pass `cargo check` for macOS and Windows
@@ -40,6 +43,7 @@ pub(crate) fn run(Options { checks }: Options) -> Result<()> {
     for check in if checks.is_empty() { Check::value_variants() } else { &checks } {
         match check {
             Check::Features => builds::features(),
+            Check::Defaults => defaults::test_examples(),
             Check::OldestRust => builds::oldest_rust(),
             Check::Systems => builds::other_systems(),
             Check::Crates => install::from_packages(),
