@@ -148,7 +148,7 @@ fn load(state: &Path) -> Result<Checkpoints> {
 
 #[cfg(test)]
 mod tests {
-    use klamm::{ApiKey, ErrorKind};
+    use klamm::ApiKey;
     use tokio::sync::watch;
 
     use super::site::Site;
@@ -193,6 +193,21 @@ mod tests {
         });
         outcome.unwrap();
         assert_eq!(values, Vec::from_iter(0..=100));
+    }
+
+    #[cfg(unix)]
+    #[tokio::test]
+    async fn the_archive_may_be_a_bucket() {
+        use xtask::lab::{S3_BUCKET, S3_KEY_ID, S3_SECRET, S3Mock};
+
+        let mut site = Site::new(0..60, 40..100);
+        let server = S3Mock::start(site.folder.path()).unwrap();
+        let store = S3::builder(format!("s3://{S3_BUCKET}/archive")).endpoint(server.endpoint());
+        site.archive = Archive::store(store.credentials(S3_KEY_ID, S3_SECRET).build().unwrap());
+        let (values, outcome) = site.run(99).await;
+        outcome.unwrap();
+        assert_eq!(values, Vec::from_iter(0..100));
+        assert!(!server.downloads().is_empty());
     }
 
     #[tokio::test]

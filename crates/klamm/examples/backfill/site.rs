@@ -13,7 +13,8 @@ use crate::TOPIC;
 
 pub(crate) struct Site {
     pub(crate) cluster: Cluster,
-    folder: TempDir,
+    pub(crate) archive: Archive,
+    pub(crate) folder: TempDir,
 }
 
 impl Site {
@@ -27,13 +28,14 @@ impl Site {
         let partition = folder.path().join("archive/orders-0");
         fs::create_dir_all(&partition).unwrap();
         let log = partition.join(format!("{:020}.log", archived.start));
-        fs::write(log, segment(archived)).unwrap();
-        Self { cluster, folder }
+        fs::write(&log, segment(archived)).unwrap();
+        // In a bucket, a segment counts only once its indexes are there.
+        ["index", "timeindex"].iter().for_each(|it| fs::write(log.with_extension(it), []).unwrap());
+        Self { cluster, archive: Archive::path(folder.path().join("archive")), folder }
     }
 
     pub(crate) fn builder(&self) -> ConsumerBuilder {
-        let archive = Archive::path(self.folder.path().join("archive"));
-        Consumer::builder(self.cluster.bootstrap()).archive(archive)
+        Consumer::builder(self.cluster.bootstrap()).archive(self.archive.clone())
     }
 
     pub(crate) fn state(&self) -> PathBuf {
