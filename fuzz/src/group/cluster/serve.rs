@@ -70,6 +70,7 @@ impl World {
             ApiKey::HEARTBEAT => {
                 let request = self.decode(route, frame);
                 let mut response = self.cluster.classic.heartbeat(&request, context(&door));
+                self.see_generation(route.process, request.generation_id);
                 // Kafka answers blindly while it loads the group.
                 if response.error_code == ErrorCode::COORDINATOR_LOAD_IN_PROGRESS {
                     response.error_code = ErrorCode::NONE;

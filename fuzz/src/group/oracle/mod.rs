@@ -59,6 +59,8 @@ pub(super) struct Member {
     announced: BTreeMap<Slot, Announced>,
     /// Since when it has handed partitions over, which go to nobody until it joins again.
     owes_join: Option<Instant>,
+    /// Since when its heartbeats have named a generation that is over.
+    behind_since: Option<Instant>,
     /// The start of a second, and how many requests are left for it.
     allowance: (Instant, u32),
 }
@@ -95,6 +97,7 @@ impl World {
             tenures: BTreeMap::new(),
             announced: BTreeMap::new(),
             owes_join: None,
+            behind_since: None,
             allowance: (now, MAX_REQUESTS),
         };
         oracle.admitted += 1;
@@ -132,6 +135,16 @@ impl World {
         if view.state == GroupState::CompletingRebalance && is_idle && !self.setup.is_gentle {
             self.excuse(id);
         }
+    }
+
+    /// A member whose JoinGroup answer was lost cannot renew its session until it has joined again.
+    /// That may cost it its partitions, so the run is no longer gentle.
+    pub(super) fn see_generation(&mut self, id: usize, generation: i32) {
+        let (view, now) = (self.cluster.classic.view(GROUP), self.journal.now);
+        let Some(member) = self.oracle.members.get_mut(&id) else { return };
+        let is_behind = view.is_some_and(|it| generation < it.generation);
+        member.behind_since = is_behind.then(|| member.behind_since.unwrap_or(now));
+        self.setup.is_gentle &= member.behind_since.is_none_or(|since| now < since + SESSION / 6);
     }
 
     /// A loading coordinator has accepted a heartbeat, so one that is out already still cannot know.
