@@ -50,11 +50,16 @@ impl Classic {
 
     pub(super) fn assign(&mut self, core: &mut Core) {
         let Phase::Assigning(roster) = &self.phase else { return };
-        let Some(metadata) = core.topics.since(roster.metadata) else { return };
+        let metadata = core.topics.since(roster.metadata);
+        // None comes if every member has unsubscribed, as one may that still has a commit to make.
+        if metadata.is_none() && !core.topics.watched.is_empty() {
+            return;
+        }
         let Some(assignor) = self.protocol.as_deref().and_then(Assignor::from_name) else {
             return self.expel(ErrorCode::INCONSISTENT_GROUP_PROTOCOL, core);
         };
-        let counted = |name: &String| (name.clone(), count(metadata, name).unwrap_or(0));
+        let counted =
+            |name: &String| (name.clone(), metadata.and_then(|it| count(it, name)).unwrap_or(0));
         let partition_counts: BTreeMap<_, _> = core.topics.watched.iter().map(counted).collect();
         let shares =
             (!roster.is_assigned).then(|| assignor.assign(&roster.members, &partition_counts));
