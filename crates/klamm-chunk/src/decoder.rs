@@ -186,18 +186,21 @@ impl Decoder {
             }
             set.pass(&raw);
             if let Some(open) = draft.as_mut().filter(|open| open.codecs.is_none()) {
-                self.extend(open, bytes, set);
+                match raw.magic() {
+                    Magic::V2 => self.extend::<true>(open, bytes, set),
+                    _ => self.extend::<false>(open, bytes, set),
+                }
             }
         }
         Poll::Ready(Ok(()))
     }
 
-    /// Adds plain magic 2 batches for as long as each follows on without a hole and is wanted whole.
+    /// Adds plain batches or messages for as long as each follows on without a hole and is wanted whole.
     /// With one format, a tiny batch costs less here than in `fill`, which judges the next one anew.
     #[inline(never)]
-    fn extend(&self, draft: &mut Draft, bytes: &[u8], set: &mut RecordSet) {
+    fn extend<const IS_V2: bool>(&self, draft: &mut Draft, bytes: &[u8], set: &mut RecordSet) {
         while let Ok(Some(raw)) = RawBatch::parse(&bytes[set.at..])
-            && raw.magic() == Magic::V2
+            && (raw.magic() == Magic::V2) == IS_V2
             && raw.leader_epoch() == draft.leader_epoch
             && set.is_simply_next(&raw)
             && let Ok(Some(batch)) = set.check(raw, self.check_crcs)
