@@ -47,7 +47,7 @@ pub enum ErrorKind {
     TooLarge,
     /// The broker refused the record, or the client may not write there.
     Refused(ErrorCode),
-    /// A broker's log lacks records that it acknowledged.
+    /// The leader lacks records that were acknowledged, as after an unclean election.
     DataLoss,
     /// The broker can no longer tell whether it has the record, as after an earlier one timed out.
     InDoubt,
@@ -156,7 +156,9 @@ impl Error {
         if let Some(cause) = cause {
             message = format!("{message}: {cause}");
         }
-        Self::new(ErrorKind::Undelivered, message).edit(|it| {
+        // The records that failed have said so themselves. Those that were lost cannot.
+        let loss = cause.map(Self::kind).filter(|kind| *kind == ErrorKind::DataLoss);
+        Self::new(loss.unwrap_or(ErrorKind::Undelivered), message).edit(|it| {
             (it.code, it.is_fatal) =
                 (cause.and_then(Self::code), cause.is_some_and(Self::is_fatal));
             // Only the last failure is known here, so it cannot speak for the others.

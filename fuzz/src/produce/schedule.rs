@@ -109,7 +109,10 @@ fn close(world: &mut World, tasks: &mut Tasks) {
     // No election here is unclean.
     let flush = world.machine.start_flush();
     if let (_, Err(error)) = world.machine.finish_flush(&flush, Faults::default()) {
-        let cries_wolf = error.kind() == ErrorKind::DataLoss || error.to_string().contains("lacks");
-        assert!(!cries_wolf, "nothing was lost, but a flush says: {error}");
+        assert_ne!(
+            error.kind(),
+            ErrorKind::DataLoss,
+            "nothing was lost, but a flush says: {error}"
+        );
     }
 }

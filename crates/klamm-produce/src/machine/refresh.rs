@@ -229,16 +229,14 @@ impl Machine {
         let old = std::mem::replace(&mut partition.leader, leader);
         if epoch > old_epoch {
             partition.retry_at = None;
-            partition.doubt_leader();
         }
-        // Before Kafka 2.4 there are no epochs to go by, so any other leader may be an older one.
-        if epoch < old_epoch || epoch.is_none() && old != leader {
-            partition.note_older_leader();
+        if epoch != old_epoch {
+            partition.doubt_leader();
         }
         if old == leader {
             return;
         }
-        partition.doubt_leader();
+        partition.note_other_leader();
         if let Some(old) = old.filter(|_| std::mem::take(&mut partition.is_listed)) {
             self.links[old.0].listed.retain(|listed| *listed != key);
         }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use klamm_protocol::ProducerId;
 
-use super::batch::{Batch, Stage};
+use super::batch::Batch;
 use super::books::Books;
 use super::partition::Partition;
 use crate::delivery::Stored;
@@ -56,6 +56,8 @@ pub(super) struct Numbering {
     is_refuted: bool,
     /// It may be in the log even so, or it would come after a later one if it were sent anew.
     is_ambiguous: bool,
+    /// Another leader has had it. No epoch shows that the present one is not a deposed one.
+    has_moved: bool,
 }
 
 /// What is missing just before a batch. Weakest first.
@@ -145,6 +147,7 @@ impl Partition {
                 follows: Hole::None,
                 is_refuted: false,
                 is_ambiguous: false,
+                has_moved: false,
             });
             *next = plus(*next, batch.left.len() as u32);
         }
@@ -171,11 +174,11 @@ impl Partition {
         }
     }
 
-    /// The leader may now be a deposed one, which refutes what its successor has taken.
-    pub(super) fn note_older_leader(&mut self) {
+    pub(super) fn note_other_leader(&mut self) {
         self.doubt_leader();
-        let may_be_written = |batch: &Batch| batch.is_in_doubt || batch.stage == Stage::InFlight;
-        self.cloud(self.queue.iter().rposition(may_be_written).map_or(0, |last| last + 1));
+        for numbering in self.queue.iter_mut().filter_map(|it| it.numbering.as_mut()) {
+            numbering.has_moved = true;
+        }
     }
 
     /// Settles the refuted batches before one that is in the log, and returns that one's new place.
@@ -234,8 +237,9 @@ impl Partition {
                 "the leader lacks records that were acknowledged, as after an unclean election";
             books.report_gap(Error::new(ErrorKind::DataLoss, why).about(&*self));
         }
-        // Whatever may be in the log can have the later ones behind it.
-        let mut is_unproved = first.follows == Hole::Open;
+        // A deposed leader refutes what its successor has taken, and one that lacks acknowledged
+        // records may be such. Whatever may be in the log can have the later ones behind it.
+        let mut is_unproved = first.follows != Hole::Final || first.has_moved;
         let mut at = 0;
         for _ in 0..count {
             let batch = &mut self.queue[at];

@@ -5,7 +5,9 @@ use std::time::Duration;
 use klamm_produce::{Acks, ErrorCode, ErrorKind, ProducerRecord};
 use klamm_testkit::{ApiKey, Cluster, FaultBuilder, Release};
 
-use crate::rig::{BRIEF, FOR_EVER, Rig, TOPIC, connect, numbered, offset, outcomes, soon};
+use crate::rig::{
+    BRIEF, FOR_EVER, PATIENCE, Rig, TOPIC, connect, numbered, offset, outcomes, soon,
+};
 
 async fn assert_delivers_in_order(rig: &Rig, after_the_first: impl FnOnce()) {
     let values = numbered(12);
@@ -63,48 +65,74 @@ async fn a_new_leader_is_found_in_every_release() {
     }
 }
 
-/// Two brokers that speak Metadata up to `version`, with a higher leader epoch in it until the
-/// faults are cleared.
-async fn with_a_high_epoch(version: i16) -> Rig {
-    use klamm_protocol::metadata::MetadataRequest;
-    use klamm_protocol::{LeaderEpoch, decode_response, encode_response};
-
-    let builder = Cluster::builder().brokers(2).api_versions(ApiKey::METADATA, 0, version);
-    let rig = Rig::on(builder, 1, |_| {}).await;
-    rig.brokers.on_next(ApiKey::METADATA).always().edit_reply(move |reply| {
-        let (header, mut answer) =
-            decode_response::<MetadataRequest>(&reply[4..], version).unwrap();
-        answer.topics.iter_mut().for_each(|it| it.partitions[0].leader_epoch = LeaderEpoch(100));
-        reply.clear();
-        encode_response::<MetadataRequest>(reply, version, header.correlation_id, &answer).unwrap();
-    });
-    rig
-}
-
+/// Its epoch can be above the last that the producer saw, and still below that of the true leader.
 #[tokio::test]
 async fn a_deposed_leader_does_not_prove_a_batch_absent() {
     // With topic ids and epochs, with epochs alone, and with neither.
     for version in [13, 9, 8] {
-        let rig = with_a_high_epoch(version).await;
+        let builder = Cluster::builder().brokers(2).api_versions(ApiKey::METADATA, 0, version);
+        let rig = Rig::on(builder, 1, |_| {}).await;
         rig.offset("a").await;
-        rig.brokers.clear_faults();
         rig.on_produce().broker(1).error_after_append(ErrorCode::REQUEST_TIMED_OUT);
         rig.on_produce().broker(1).always().close();
         rig.on_produce().broker(2).error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
-        let written = rig.brokers.request_count(ApiKey::PRODUCE) + 1;
         let delivery = rig.send("b").await;
-        rig.brokers.until_requests(ApiKey::PRODUCE, written).await;
+        rig.brokers.until_requests(ApiKey::PRODUCE, 2).await;
         rig.brokers.move_leader(TOPIC, 0, 2);
         assert_eq!(outcomes(vec![delivery]).await, [Err(ErrorKind::InDoubt)], "v{version}");
         rig.offset("c").await;
         assert_eq!(rig.log(0), ["a", "b", "c"]);
+        // An unclean election looks the same, and must not go unreported.
+        let error = rig.producer.flush(PATIENCE).await.unwrap_err();
+        assert_eq!((error.kind(), error.undelivered().unwrap().failed()), (ErrorKind::DataLoss, 1));
+    }
+}
+
+#[tokio::test]
+async fn a_leader_that_lacks_acknowledged_records_proves_no_batch_absent() {
+    let rig = Rig::new(|_| {}).await;
+    rig.offset("a").await;
+    rig.on_produce().error_after_append(ErrorCode::REQUEST_TIMED_OUT);
+    rig.on_produce().error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+    assert_eq!(rig.deliver("b").await.unwrap_err().kind(), ErrorKind::InDoubt);
+    assert_eq!(rig.log(0), ["a", "b"]);
+}
+
+/// A leader that has forgotten the producer takes a batch even behind one that was refused.
+#[tokio::test]
+async fn behind_a_refused_record_only_the_same_leader_proves_a_batch_absent() {
+    for moves in [false, true] {
+        let rig = Rig::on(Cluster::builder().brokers(2), 1, |it| it.batch_bytes = 1).await;
+        rig.offset("a").await;
+        rig.on_produce().error(ErrorCode::MESSAGE_TOO_LARGE);
+        rig.on_produce().error(ErrorCode::REQUEST_TIMED_OUT);
+        if moves {
+            rig.on_produce().broker(1).always().close();
+        }
+        let deliveries = rig.send_all(&["refused", "b"]).await;
+        rig.brokers.until_requests(ApiKey::PRODUCE, 3).await;
+        if moves {
+            rig.brokers.move_leader(TOPIC, 0, 2);
+        }
+        let second = if moves { Err(ErrorKind::InDoubt) } else { Ok(1) };
+        assert_eq!(outcomes(deliveries).await, [Err(ErrorKind::TooLarge), second]);
     }
 }
 
 /// As when a cluster is restored from a backup.
 #[tokio::test]
 async fn a_leader_is_found_though_its_epoch_has_gone_back() {
-    let rig = with_a_high_epoch(13).await;
+    use klamm_protocol::metadata::MetadataRequest;
+    use klamm_protocol::{LeaderEpoch, decode_response, encode_response};
+
+    let builder = Cluster::builder().brokers(2).api_versions(ApiKey::METADATA, 0, 13);
+    let rig = Rig::on(builder, 1, |_| {}).await;
+    rig.brokers.on_next(ApiKey::METADATA).always().edit_reply(|reply| {
+        let (header, mut answer) = decode_response::<MetadataRequest>(&reply[4..], 13).unwrap();
+        answer.topics.iter_mut().for_each(|it| it.partitions[0].leader_epoch = LeaderEpoch(100));
+        reply.clear();
+        encode_response::<MetadataRequest>(reply, 13, header.correlation_id, &answer).unwrap();
+    });
     assert_delivers_in_order(&rig, || {
         rig.brokers.clear_faults();
         rig.brokers.move_leader(TOPIC, 0, 2);

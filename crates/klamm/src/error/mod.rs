@@ -84,7 +84,7 @@ pub enum ErrorKind {
     CommitRefused(ErrorCode),
     /// The producer's `buffer.memory` stayed full for `max.block.ms`.
     BufferFull,
-    /// A broker's log lacks records that it acknowledged.
+    /// The leader lacks records that were acknowledged, as after an unclean election.
     DataLoss,
     /// The broker can no longer tell whether it has the record, as after an earlier one timed out.
     InDoubt,
