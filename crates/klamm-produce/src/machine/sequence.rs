@@ -188,7 +188,9 @@ impl Partition {
     pub(super) fn note_written(&mut self, mut at: usize, books: &mut Books, now: Instant) -> usize {
         (self.sequence.known_at, self.renumberings) = (Some(now), 0);
         let is_implied = |batch: &Batch| {
-            let may_follow = |it: Numbering| it.is_refuted && it.follows != Hole::Final;
+            // One that was split may never have passed whole.
+            let may_follow =
+                |it: Numbering| it.is_refuted && it.follows != Hole::Final && !it.is_ambiguous;
             batch.is_in_doubt && batch.numbering.is_some_and(may_follow)
         };
         while at > 0 && is_implied(&self.queue[0]) {

@@ -288,6 +288,23 @@ async fn a_refuted_piece_proves_no_earlier_batch_absent() {
     assert_eq!(rig.attempts(), [(0, 0), (0, 1), (0, 2), (0, 1), (0, 2), (0, 2)]);
 }
 
+/// A broker that has forgotten the producer takes the second batch, though it refuses the first.
+#[tokio::test]
+async fn a_written_batch_vouches_for_no_split_one() {
+    let rig = Rig::new(|settings| settings.batch_bytes = 200).await;
+    rig.offset("first").await;
+    rig.on_produce().times(2).error(ErrorCode::REQUEST_TIMED_OUT);
+    rig.on_produce().error(ErrorCode::MESSAGE_TOO_LARGE);
+    rig.on_produce().error(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+    rig.on_produce().error(ErrorCode::DUPLICATE_SEQUENCE_NUMBER);
+    for (delivery, is_stored) in
+        rig.send_all(&["a", "b", &"c".repeat(200)]).await.into_iter().zip([false, false, true])
+    {
+        assert_eq!(soon(delivery).await.is_ok(), is_stored);
+    }
+    assert_eq!(rig.attempts(), [(0, 0), (0, 1), (0, 3), (0, 1), (0, 1), (0, 3)]);
+}
+
 #[tokio::test]
 async fn a_timeout_names_its_own_partitions_fault() {
     let rig = Rig::on(Cluster::builder().brokers(2), 2, |_| {}).await;
