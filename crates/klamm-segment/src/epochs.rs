@@ -29,10 +29,7 @@ impl Epochs {
             return Ok(best);
         }
         for segment in catalog.segments.iter().rev().take(COPIES_ASKED) {
-            let epochs = match segment.epochs.get() {
-                Some(epochs) => epochs.clone(),
-                None => source.look_up(Self::load(segment.clone())).await?,
-            };
+            let epochs = Self::stored_with(segment, source).await?;
             if epochs.0.last() > best.0.last() {
                 best = epochs;
             }
@@ -40,12 +37,46 @@ impl Epochs {
         Ok(best)
     }
 
-    /// Whether a later leader wrote other records at the batch's offsets.
+    /// Whether the true log has other records at the batch's offsets.
     #[inline]
     pub(crate) fn disown(&self, batch: &RawBatch<'_>) -> bool {
-        let begun = self.0.partition_point(|(_, start)| *start <= batch.last_offset());
-        let leader = self.0[..begun].last().map(|(epoch, _)| *epoch);
-        leader.is_some() && batch.leader_epoch().is_some_and(|epoch| Some(epoch) < leader)
+        !self.0.is_empty() && self.contradict(batch.leader_epoch(), batch.last_offset())
+    }
+
+    /// Whether a copy whose end is known ends in the true log, which its other files then describe.
+    pub(crate) async fn vouch_for(
+        &self,
+        segment: &Arc<Segment>,
+        source: &Source,
+    ) -> Result<bool, Error> {
+        // Without a manifest, the walk that found its end has met its last batch.
+        let Some(end) = segment.ceiling().filter(|_| !self.0.is_empty()) else {
+            return Ok(!segment.is_disowned());
+        };
+        let (own, last) = (Self::stored_with(segment, source).await?, Offset(end.0 - 1));
+        Ok(!segment.is_disowned() && !self.contradict(own.at(last), last))
+    }
+
+    /// A leader that came back after a later one has lost that one's epoch, so a higher one counts too.
+    #[inline]
+    fn contradict(&self, epoch: Option<LeaderEpoch>, offset: Offset) -> bool {
+        let newest = self.0.last().map(|(epoch, _)| *epoch);
+        epoch
+            .zip(self.at(offset))
+            .is_some_and(|(epoch, truth)| epoch != truth && Some(epoch) <= newest)
+    }
+
+    #[inline]
+    fn at(&self, offset: Offset) -> Option<LeaderEpoch> {
+        let begun = self.0.partition_point(|(_, start)| *start <= offset);
+        self.0[..begun].last().map(|(epoch, _)| *epoch)
+    }
+
+    async fn stored_with(segment: &Arc<Segment>, source: &Source) -> Result<Self, Error> {
+        match segment.epochs.get() {
+            Some(epochs) => Ok(epochs.clone()),
+            None => source.look_up(Self::load(segment.clone())).await,
+        }
     }
 
     async fn load(segment: Arc<Segment>) -> Result<Self, Error> {

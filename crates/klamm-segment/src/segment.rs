@@ -23,6 +23,7 @@ pub(crate) struct Segment {
     pub(crate) epochs: OnceLock<Epochs>,
     /// Where its valid batches were found to end, or `i64::MAX`.
     end: AtomicI64,
+    disowned: AtomicBool,
     details: OnceLock<Details>,
     asked: AtomicBool,
 }
@@ -46,8 +47,8 @@ impl Segment {
             Home::Object(object) => (object.copy.base, object.copy.name.clone()),
         };
         let details = details.map_or_else(OnceLock::new, OnceLock::from);
-        let (end, (epochs, asked)) = (AtomicI64::new(i64::MAX), Default::default());
-        Arc::new(Self { base, name, home, end, epochs, details, asked })
+        let (end, (epochs, disowned, asked)) = (AtomicI64::new(i64::MAX), Default::default());
+        Arc::new(Self { base, name, home, end, epochs, disowned, details, asked })
     }
 
     pub(crate) fn is_active(&self) -> bool {
@@ -71,6 +72,15 @@ impl Segment {
     /// It only falls: a walk that starts earlier may find sooner that the copy has been disowned.
     pub(crate) fn ends_at(&self, end: Offset) {
         self.end.fetch_min(end.0, Ordering::Relaxed);
+    }
+
+    /// A walk has met a batch in it that the true log lacks.
+    pub(crate) fn disown(&self) {
+        self.disowned.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_disowned(&self) -> bool {
+        self.disowned.load(Ordering::Relaxed)
     }
 
     pub(crate) fn is_known_to_end_by(&self, offset: Offset) -> bool {

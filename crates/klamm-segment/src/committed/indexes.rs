@@ -10,6 +10,7 @@ use std::sync::Arc;
 use klamm_wire::{Offset, ProducerId};
 
 use super::ledger::Outcome;
+use crate::epochs::Epochs;
 use crate::index::{self, Aborted, Entry};
 use crate::remote::Part;
 use crate::segment::Segment;
@@ -42,7 +43,7 @@ pub(super) enum Extended {
     Yes,
     /// The store has no more.
     AtEnd,
-    /// The files are missing or implausible, so only the markers can tell.
+    /// The files are missing, implausible or of a log that was cut, so only the markers can tell.
     No,
 }
 
@@ -108,6 +109,10 @@ impl Indexes {
                 // Now that its end is known, it is not chosen again.
                 Ok(end) if end <= from => {}
                 Ok(end) => {
+                    let epochs = Epochs::of(&catalog, &access.source).await?;
+                    if !epochs.vouch_for(&segment, &access.source).await? {
+                        return Ok(Err(Extended::No));
+                    }
                     let facts = access.source.look_up(Facts::load(segment, end)).await?;
                     return Ok(facts.ok_or(Extended::No));
                 }

@@ -13,6 +13,8 @@ use crate::{Error, ErrorKind};
 
 /// The topic of a file or folder whose place does not name one.
 const UNNAMED: &str = "segment";
+/// A folder that changes more often than this in a row is taken as it was last seen.
+const MOST_LISTINGS: usize = 16;
 
 /// What a path holds.
 #[derive(Debug, Clone)]
@@ -184,7 +186,7 @@ impl SegmentFile {
 }
 
 fn segments(folder: &Path) -> Result<(Vec<SegmentFile>, Vec<Offset>), Error> {
-    let entries = entries(folder)?;
+    let entries = steady(|| entries(folder))?;
     let with = |extension| {
         let named = entries.iter().filter_map(|name| Some((names::base(name)?, name)));
         named.filter(move |((_, rest), _)| *rest == extension).map(|((base, _), name)| (base, name))
@@ -207,6 +209,22 @@ fn segments(folder: &Path) -> Result<(Vec<SegmentFile>, Vec<Offset>), Error> {
     Ok((segments.collect(), orphans.into_iter().collect()))
 }
 
+/// A listing that overlaps a rename can miss both names, and a missing segment looks like a hole
+/// that compaction left. So it counts once the next has the same logs.
+fn steady(mut list: impl FnMut() -> Result<Vec<String>, Error>) -> Result<Vec<String>, Error> {
+    fn logs(names: &[String]) -> BTreeSet<&String> {
+        names.iter().filter(|name| name.contains(".log")).collect()
+    }
+    let mut names = list()?;
+    for _ in 1..MOST_LISTINGS {
+        let earlier = std::mem::replace(&mut names, list()?);
+        if logs(&earlier) == logs(&names) {
+            break;
+        }
+    }
+    Ok(names)
+}
+
 fn topic_id(metadata: &Path) -> Option<Uuid> {
     let mut text = String::new();
     File::open(metadata).ok()?.take(1024).read_to_string(&mut text).ok()?;
@@ -227,4 +245,19 @@ fn entries(folder: &Path) -> Result<Vec<String>, Error> {
 
 fn file_name(path: &Path) -> Option<&str> {
     path.file_name()?.to_str()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_that_missed_a_renamed_log_is_not_believed() {
+        let (before, torn, after) = ("0.log 5.log.swap 9.log", "0.log 9.log", "9.log 5.log 0.log");
+        for listings in [&[torn, after, after][..], &[before, torn, after, after]] {
+            let mut listings = listings.iter();
+            let list = || Ok(listings.next().unwrap().split(' ').map(String::from).collect());
+            assert_eq!(steady(list).unwrap().join(" "), after);
+        }
+    }
 }

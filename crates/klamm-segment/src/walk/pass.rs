@@ -220,6 +220,7 @@ impl Pass {
         }
         let batch = RawBatch::parse(entry)?.ok_or(Flaw::Torn(entry.len() as u64))?;
         if self.limits.epochs.disown(&batch) {
+            self.segment.disown();
             return Ok(Some(Halt::End));
         }
         if self.limits.high_watermark.is_some_and(|limit| batch.next_offset() > limit) {

@@ -10,6 +10,15 @@ fn copy(base: i64, end: i64) -> Segment {
     Log::plain(base, 1, (end - base) as usize / 10).segments().remove(0)
 }
 
+/// Each offset with the length of its value, by which the tests tell one leader's from another's.
+async fn lengths(bucket: &std::sync::Arc<Bucket>) -> Vec<(i64, usize)> {
+    let (mut cursor, mut read) = (bucket.cursor(Settings::new()).await, Vec::new());
+    while let Some(chunk) = cursor.next().await.unwrap() {
+        read.extend(chunk.iter().map(|it| (it.offset().0, it.value().unwrap().len())));
+    }
+    read
+}
+
 #[tokio::test]
 async fn a_missing_segment_is_a_gap_until_the_caller_skips_it() {
     for mut cursor in
@@ -125,12 +134,22 @@ async fn records_that_an_unclean_election_cut_off_are_not_returned() {
     for uploader in [Uploader::Kip405, Uploader::Aiven] {
         let bucket = Bucket::with(uploader, &Log::plain(0, 2, 10).segments());
         bucket.upload(uploader, &orders(), &new.segments(), 1);
-        let (mut cursor, mut read) = (bucket.cursor(Settings::new()).await, Vec::new());
-        while let Some(chunk) = cursor.next().await.unwrap() {
-            read.extend(chunk.iter().map(|it| (it.offset().0, it.value().unwrap().len())));
-        }
         let true_log = (0..250).map(|offset| (offset, if offset < 150 { 100 } else { 50 }));
-        assert_eq!(read, true_log.collect::<Vec<_>>());
+        assert_eq!(lengths(&bucket).await, true_log.collect::<Vec<_>>());
+    }
+}
+
+#[tokio::test]
+async fn records_of_an_epoch_that_the_true_log_lacks_are_not_returned() {
+    // The second leader had only 150. Then the first came back, with its 200.
+    let (mut second, mut first) = (Log::plain(100, 1, 5), Log::plain(90, 1, 11));
+    second.elect(1).fill(10, 10, 30);
+    first.elect(2).fill(6, 10, 100).roll().fill(4, 10, 100);
+    for uploader in [Uploader::Kip405, Uploader::Aiven] {
+        let bucket = Bucket::with(uploader, &[copy(0, 100)]);
+        bucket.upload(uploader, &orders(), &second.segments(), 1);
+        bucket.upload(uploader, &orders(), &first.segments(), 2);
+        assert_eq!(lengths(&bucket).await, Vec::from_iter((0..300).map(|offset| (offset, 100))));
     }
 }
 

@@ -71,6 +71,23 @@ async fn a_marker_that_contradicts_the_index_is_reported() {
 }
 
 #[tokio::test]
+async fn the_files_of_a_copy_that_an_election_cut_short_decide_no_transaction() {
+    let mut new = Log::plain(0, 1, 2);
+    new.roll();
+    (0..64).for_each(|_| _ = new.append(Some(1), 4, 4 * KIB));
+    // The old leader had the commit. The new one had not, and aborted.
+    let mut old = new.clone();
+    old.commit(1).fill(5, 4, 10);
+    new.elect(1).roll().append(Some(1), 1, 10).abort(1).fill(10, 4, 10);
+    for uploader in [Uploader::Kip405, Uploader::Aiven] {
+        let bucket = Bucket::with(uploader, &old.segments());
+        bucket.upload(uploader, &orders(), &new.segments()[2..], 1);
+        let mut cursor = bucket.open_in(committed(), MIB).await.cursor_at(&orders(), Offset(0));
+        assert_eq!(read(&mut cursor).await, new.committed(), "{uploader:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_transaction_whose_marker_is_in_a_missing_segment_is_not_taken_for_committed() {
     let mut log = long(2);
     log.roll().fill(1, 10, 100);
