@@ -70,8 +70,10 @@ impl Machine {
             .topics(core.commit_topics(&entries));
         outbox.put(version, &request)?;
         // Until the answer comes, the coordinator may have either offset.
-        for name in entries.keys() {
-            core.holdings.entry(name.clone()).and_modify(|holding| holding.stored = None);
+        for (name, entry) in &entries {
+            if let Some(holding) = core.holdings.get_mut(name) {
+                holding.stored.take_if(|(stored, _)| *stored != entry.committed);
+            }
         }
         Ok(Some(CommitFlight { version, entries, purpose }))
     }

@@ -159,3 +159,19 @@ async fn commits_go_through_while_a_join_is_held() {
     soon(consumer.close(NEVER)).await.unwrap();
     assert_eq!(cluster.group(GROUP).unwrap().members.len(), 1);
 }
+
+#[tokio::test]
+async fn an_explicit_commit_is_kept_from_expiring_though_a_refresh_fails() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 10);
+    let mut consumer = in_group(&cluster).assign([TOPIC]).connect().await.unwrap();
+    chunk(&mut consumer).await;
+    consumer.commit_offsets([Commit::at(part(0), Offset(10)).metadata("run 7")]).await.unwrap();
+    let sent = cluster.request_count(ApiKey::OFFSET_COMMIT);
+    cluster.on_next(ApiKey::OFFSET_COMMIT).error(ErrorCode::NOT_COORDINATOR);
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(301)).await;
+    tokio::time::resume();
+    polling(&mut consumer, cluster.until_requests(ApiKey::OFFSET_COMMIT, sent + 2)).await;
+    assert_eq!(consumer.committed().await.unwrap()[&part(0)].metadata(), "run 7");
+}
