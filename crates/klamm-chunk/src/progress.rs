@@ -102,6 +102,12 @@ impl Progress {
         self.end = Some(at);
     }
 
+    /// The application wants to be elsewhere. If nothing has been delivered, where delivery was to
+    /// start says nothing of what is done, and there is no checkpoint until the next restart.
+    pub fn abandon_start(&mut self) {
+        self.end.take_if(|_| self.tail.is_none());
+    }
+
     /// The log is gone, and all that was known of it is void.
     pub fn clear(&mut self) {
         self.gaps.clear();

@@ -82,6 +82,7 @@ impl Fetcher {
     /// Moves a partition. Nothing from before the call is delivered after it.
     pub fn seek(&mut self, name: &TopicPartition, start: Start) -> Result<(), Error> {
         let (start, (key, partition)) = (checked(start)?, self.assigned(name)?);
+        partition.progress.abandon_start();
         if partition.halted {
             return Ok(());
         }

@@ -1,7 +1,8 @@
 //! Where a partition starts: at its commit, by the policy, or where the application says.
 
 use klamm::{
-    Assignment, Checkpoint, Consumer, ErrorCode, ErrorKind, LeaderEpoch, Offset, ResetPolicy, Stop,
+    Assignment, Checkpoint, Consumer, ErrorCode, ErrorKind, LeaderEpoch, Offset, ResetPolicy,
+    Start, Stop,
 };
 use klamm_testkit::{ApiKey, Cluster};
 
@@ -23,14 +24,57 @@ async fn a_seek_on_assignment_comes_before_any_record() {
 #[tokio::test]
 async fn no_first_position_is_committed_while_the_application_may_still_seek() {
     let cluster = cluster(1);
-    fill(&cluster, 0, 10);
-    let mut consumer = eager(&cluster).reset_policy(ResetPolicy::Latest).connect().await.unwrap();
-    assert_eq!(told(&mut consumer).await, "assigned [orders-0]");
-    soon(cluster.until_requests(ApiKey::FETCH, 1)).await;
+    let mut consumer = placed_at_the_end(&cluster).await;
     some_heartbeats(&cluster).await;
     consumer.seek(&part(0), Offset(2)).unwrap();
     polling(&mut consumer, cluster.until_committed(GROUP, TOPIC, 0, 2)).await;
     assert_eq!(history(&cluster), [2]);
+}
+
+/// The policy has put it at the end, and it has heard of the assignment and nothing else.
+async fn placed_at_the_end(cluster: &Cluster) -> Consumer {
+    fill(cluster, 0, 10);
+    let mut consumer = eager(cluster).reset_policy(ResetPolicy::Latest).connect().await.unwrap();
+    assert_eq!(told(&mut consumer).await, "assigned [orders-0]");
+    soon(cluster.until_requests(ApiKey::FETCH, 1)).await;
+    consumer
+}
+
+#[tokio::test]
+async fn the_policys_start_is_not_committed_while_a_seek_is_looked_up() {
+    let cluster = cluster(1);
+    let mut consumer = placed_at_the_end(&cluster).await;
+    let lookup = cluster.on_next(ApiKey::LIST_OFFSETS).hold();
+    consumer.seek(&part(0), Start::Beginning).unwrap();
+    polling(&mut consumer, some_heartbeats(&cluster)).await;
+    lookup.release();
+    polling(&mut consumer, cluster.until_committed(GROUP, TOPIC, 0, 0)).await;
+    assert_eq!(history(&cluster), [0]);
+}
+
+#[tokio::test]
+async fn the_policys_start_is_not_committed_if_a_revocation_forestalls_the_seek() {
+    let cluster = cluster(1);
+    let mut consumer = placed_at_the_end(&cluster).await;
+    cluster.rebalance(GROUP);
+    some_heartbeats(&cluster).await;
+    consumer.seek(&part(0), Offset(2)).unwrap();
+    assert_eq!(told(&mut consumer).await, "revoking [orders-0]");
+    assert_eq!(told(&mut consumer).await, "revoked [orders-0]");
+    assert_eq!(history(&cluster), [0; 0]);
+}
+
+#[tokio::test]
+async fn marks_are_committed_while_a_seek_is_looked_up() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 10);
+    let mut consumer = eager(&cluster).auto_commit(false).connect().await.unwrap();
+    let position = chunk(&mut consumer).await.position();
+    consumer.mark_done(position);
+    let _lookup = cluster.on_next(ApiKey::LIST_OFFSETS).hold();
+    consumer.seek(&part(0), Start::End).unwrap();
+    consumer.commit().await.unwrap();
+    assert_eq!(history(&cluster), [10]);
 }
 
 #[tokio::test]
@@ -127,7 +171,7 @@ async fn offsets_kept_elsewhere_need_no_group() {
     let open = async |stored: Option<Checkpoint>| {
         let orders = Assignment::topic(TOPIC).resume_from(stored.map(|it| (part(0), it)));
         let builder = Consumer::builder(cluster.bootstrap());
-        builder.assign([orders.start(klamm::Start::Beginning)]).connect().await.unwrap()
+        builder.assign([orders.start(Start::Beginning)]).connect().await.unwrap()
     };
     let mut first = open(None).await;
     let all = chunk(&mut first).await;
