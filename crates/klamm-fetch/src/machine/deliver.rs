@@ -277,7 +277,7 @@ impl Partition {
         if to > self.delivered {
             self.trail.extend(epoch, self.delivered);
             self.progress.pass(to, epoch);
-            (self.delivered, self.epoch_is_hearsay) = (to, false);
+            (self.delivered, self.epoch_is_hearsay, self.is_start_untried) = (to, false, false);
         }
     }
 
@@ -313,11 +313,5 @@ impl Partition {
             && self.depth() == 0
             && self.announced_end != Some(self.delivered)
             && self.visible_end(isolation).is_some_and(|end| self.delivered >= end)
-    }
-
-    fn is_at_stop(&self) -> bool {
-        matches!(self.phase, Phase::Fetching | Phase::Validating { .. })
-            && self.depth() == 0
-            && self.until.is_reached_by(self.delivered)
     }
 }

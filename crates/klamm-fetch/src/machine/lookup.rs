@@ -9,6 +9,8 @@ use crate::{Start, Stop};
 pub(super) enum Lookup {
     Earliest,
     Latest,
+    /// The end again, for a stop that it may have fallen below.
+    EndAtMost(Offset),
     /// The end is taken first: taken afterwards, it could skip a record that arrived in between.
     EndThenTime(i64),
     Time {
@@ -66,7 +68,9 @@ impl Lookup {
     pub(super) fn timestamp(self) -> i64 {
         match self {
             Self::Earliest | Self::Back { .. } => EARLIEST_TIMESTAMP,
-            Self::Latest | Self::EndThenTime(_) | Self::EndThenBack(_) => LATEST_TIMESTAMP,
+            Self::Latest | Self::EndAtMost(_) | Self::EndThenTime(_) | Self::EndThenBack(_) => {
+                LATEST_TIMESTAMP
+            }
             Self::Time { millis, .. } => millis,
         }
     }
@@ -75,6 +79,7 @@ impl Lookup {
     pub(super) fn answer(self, offset: Option<Offset>) -> Option<Place> {
         Some(match self {
             Self::Earliest | Self::Latest => Place::At(offset?),
+            Self::EndAtMost(stop) => Place::At(stop.min(offset?)),
             Self::EndThenTime(millis) => Place::Ask(Self::Time { millis, end: offset? }),
             Self::Time { end, .. } => Place::At(offset.unwrap_or(end)),
             Self::EndThenBack(count) => Place::Ask(Self::Back { count, end: offset? }),

@@ -10,7 +10,8 @@
 //! | The supervisor | `exchange` for the set of brokers, `upkeep` once a second |
 //!
 //! A broker's state is in `link`, with `session`, `rota` for turns and `pace` for sizes. A partition's
-//! is in `partition`, with `route`, `trail` for its epochs and `reposition` for seeks and resets.
+//! is in `partition`, with `route`, `trail` for its epochs, `reposition` for seeks and resets, and
+//! `stop` for the end of a bounded read.
 
 mod context;
 mod deliver;
@@ -35,6 +36,7 @@ mod route;
 mod seat;
 mod session;
 mod steer;
+mod stop;
 mod supply;
 mod topics;
 mod trail;

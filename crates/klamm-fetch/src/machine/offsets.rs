@@ -92,6 +92,8 @@ impl Fetcher {
                 && let Phase::Validating { .. } = partition.phase
             {
                 partition.phase = Phase::Fetching;
+                partition.wake_feed();
+                self.inbox.notify(*key, partition);
             }
         }
         true
@@ -213,6 +215,10 @@ impl Partition {
             return self.progress.restart(self.delivered.into());
         }
         let Some((epoch, end)) = answer.leader_epoch.known().zip(answer.end_offset.known()) else {
+            // The feed may reach back further than the broker remembers.
+            if self.reads_from_feed() {
+                return (self.phase, self.failures) = (Phase::Fetching, 0);
+            }
             return self.lose_position(ResetCause::Truncated, None, now, context);
         };
         let end = self.trail.agrees_up_to(epoch, end.min(limit));

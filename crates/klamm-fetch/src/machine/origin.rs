@@ -77,7 +77,7 @@ impl FeedState {
     }
 
     pub(super) fn distrust_from(&mut self, offset: Offset) {
-        self.parts_at = Some(offset);
+        self.parts_at = Some(self.parts_at.map_or(offset, |earlier| earlier.min(offset)));
     }
 
     /// The partition has a new ticket.
@@ -114,8 +114,12 @@ impl Partition {
     pub(super) fn is_fed(&self) -> bool {
         self.feed.as_ref().is_some_and(|feed| match self.lookup() {
             Some(_) => feed.preference.is_none() || feed.at_broker.is_some(),
-            None => matches!(feed.origin, Origin::Feed { .. }),
+            None => self.reads_from_feed() && !matches!(self.phase, Phase::Validating { .. }),
         })
+    }
+
+    pub(super) fn has_brokers(&self) -> bool {
+        self.feed.as_ref().is_none_or(|feed| feed.preference.is_some())
     }
 
     /// Whether its records come from its feed, which no election touches.

@@ -36,6 +36,8 @@ pub(super) struct Partition {
     pub(super) trail: Trail,
     /// Whether the trail is only the epoch that came with a start.
     pub(super) epoch_is_hearsay: bool,
+    /// Whether the position is an offset that the application gave, and nothing has been read there.
+    pub(super) is_start_untried: bool,
     pub(super) progress: Progress,
     /// Whether it is finished for good, and only waits for marks.
     pub(super) halted: bool,
@@ -122,6 +124,7 @@ impl Partition {
             delivered: Offset(0),
             trail: Trail::default(),
             epoch_is_hearsay: false,
+            is_start_untried: false,
             progress: Progress::new(),
             halted: false,
             route: Route::default(),
@@ -158,9 +161,7 @@ impl Partition {
             (Phase::Halted(_) | Phase::Finished, _) => return Want::Nothing,
             (_, Some(lookup)) => Want::Lookup(lookup),
             (Phase::Validating { .. }, _) => Want::Validation,
-            _ if self.until.is_reached_by(self.fetched) || self.paused || self.dormant => {
-                return Want::Nothing;
-            }
+            _ if self.ends_at(self.fetched) || self.paused || self.dormant => return Want::Nothing,
             _ if self.progress.is_full() => return Want::Nothing,
             _ => Want::Fetch,
         };

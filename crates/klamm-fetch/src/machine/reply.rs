@@ -70,7 +70,7 @@ impl Fetcher {
                 match (member.answered, incremental) {
                     (true, _) => {}
                     // A session's reply leaves out those where nothing has changed.
-                    (false, true) => partition.answered(isolation),
+                    (false, true) => partition.answered(&mut self.context),
                     (false, false) => partition.retry(LEFT_OUT, now, &mut self.context),
                 }
                 if arrival.had_records {
@@ -180,7 +180,8 @@ impl Fetcher {
                 if partition.route.replica().is_some() {
                     partition.back_off(now, context);
                 }
-                partition.route.prefer(replica, later(now, context.metadata_max_age));
+                let end = partition.visible_end(context.settings.isolation_level);
+                partition.route.prefer(replica, later(now, context.metadata_max_age), end);
                 context.reroute();
             }
             (ErrorCode::NONE, Some(replica)) => {

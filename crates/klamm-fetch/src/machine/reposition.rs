@@ -16,13 +16,14 @@ impl Partition {
     pub(super) fn seek(&mut self, start: Start, context: &mut Context) {
         (self.notice, self.resetting, self.not_before) = (None, None, None);
         self.jump(Place::of_start(start), context);
+        self.is_start_untried = self.position().is_some();
         if let Start::Checkpoint(checkpoint) = start
             && let Some(epoch) = checkpoint.leader_epoch()
         {
             self.progress.restart(checkpoint);
             self.trail.extend(Some(epoch), self.delivered);
             self.epoch_is_hearsay = true;
-            if !self.reads_from_feed() {
+            if self.has_brokers() {
                 self.phase = Phase::Validating { epoch, limit: self.delivered };
             }
         }
@@ -103,7 +104,7 @@ impl Partition {
     fn jump(&mut self, place: Place, context: &mut Context) {
         self.generation = Generation(context.serial());
         (self.trail, self.announced_end, self.beginning) = (Trail::default(), None, None);
-        self.epoch_is_hearsay = false;
+        (self.epoch_is_hearsay, self.is_start_untried) = (false, false);
         self.feed.iter_mut().for_each(|feed| feed.restart());
         self.settle(place);
         self.rewind(context);

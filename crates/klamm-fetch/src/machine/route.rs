@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use klamm_chunk::{BrokerId, LeaderEpoch};
+use klamm_chunk::{BrokerId, LeaderEpoch, Offset};
 use klamm_cluster::shared::OlderReports;
 
 #[derive(Debug, Default)]
@@ -11,8 +11,15 @@ pub(super) struct Route {
     /// The last real epoch. A report without one does not erase it.
     epoch: Option<LeaderEpoch>,
     lower_reports: OlderReports,
-    /// The follower that the leader sent us to, and until when.
-    replica: Option<(BrokerId, Instant)>,
+    replica: Option<Replica>,
+}
+
+/// The follower that the leader sent us to.
+#[derive(Debug, Clone, Copy)]
+struct Replica {
+    broker: BrokerId,
+    until: Instant,
+    leaders_end: Option<Offset>,
 }
 
 /// What a report did to a route.
@@ -35,15 +42,20 @@ impl Route {
     }
 
     pub(super) fn replica(&self) -> Option<BrokerId> {
-        self.replica.map(|(broker, _)| broker)
+        self.replica.map(|replica| replica.broker)
     }
 
-    pub(super) fn prefer(&mut self, replica: BrokerId, until: Instant) {
-        self.replica = Some((replica, until));
+    /// Where the leader's log ended when it sent us to the follower, which may lag behind that.
+    pub(super) fn leaders_end(&self) -> Option<Offset> {
+        self.replica?.leaders_end
+    }
+
+    pub(super) fn prefer(&mut self, broker: BrokerId, until: Instant, leaders_end: Option<Offset>) {
+        self.replica = Some(Replica { broker, until, leaders_end });
     }
 
     pub(super) fn replica_expired(&self, now: Instant) -> bool {
-        self.replica.is_some_and(|(_, until)| now >= until)
+        self.replica.is_some_and(|replica| now >= replica.until)
     }
 
     /// Goes back to the leader. Returns whether that is a move.

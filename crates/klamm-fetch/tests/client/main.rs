@@ -10,5 +10,6 @@ mod pitfalls;
 mod reading;
 mod resets;
 mod sizes;
+mod stops;
 mod streams;
 mod support;

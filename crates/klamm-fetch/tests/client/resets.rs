@@ -2,17 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use klamm_fetch::{ErrorKind, Event, FetchClient, Offset, ResetCause, ResetPolicy, Start};
+use klamm_fetch::{ErrorKind, FetchClient, Offset, ResetCause, ResetPolicy, Start};
 use klamm_testkit::{ApiKey, Cluster, NewRecord};
 
 use crate::support::*;
-
-async fn reset(client: &mut FetchClient) -> (ResetCause, i64, i64) {
-    match news(client).await.unwrap() {
-        Event::Reset { cause, from, to, .. } => (cause, from.0, to.0),
-        other => panic!("{other:?} is no reset"),
-    }
-}
 
 async fn after_100_records(policy: ResetPolicy) -> (Cluster, FetchClient) {
     let cluster = cluster_of(Cluster::builder().brokers(2), 1);

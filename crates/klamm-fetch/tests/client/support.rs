@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use klamm_cluster::{Address, Backoff};
 use klamm_fetch::{
-    Assignment, Chunk, Error, Event, FetchClient, Offset, Settings, Start, Stop, TopicPartition,
+    Assignment, Chunk, Error, Event, FetchClient, Offset, ResetCause, Settings, Start, Stop,
+    TopicPartition,
 };
 use klamm_records::{BatchBuilder, Compressor};
 use klamm_testkit::{ApiKey, BatchOptions, Cluster, ClusterBuilder, LoggedFetch, NewRecord};
@@ -152,6 +153,13 @@ pub(crate) async fn news(client: &mut FetchClient) -> Result<Event, Error> {
             Event::Chunk(chunk) => panic!("{chunk:?} came first"),
             event => return Ok(event),
         }
+    }
+}
+
+pub(crate) async fn reset(client: &mut FetchClient) -> (ResetCause, i64, i64) {
+    match news(client).await.unwrap() {
+        Event::Reset { cause, from, to, .. } => (cause, from.0, to.0),
+        other => panic!("{other:?} is no reset"),
     }
 }
 

@@ -2,9 +2,12 @@
 
 use std::fs;
 
-use klamm::{Archive, ArchiveMode, ErrorKind, Event, Offset, ResetCause, ResetPolicy, Start, Stop};
+use klamm::{
+    Archive, ArchiveMode, Checkpoint, ErrorKind, Event, LeaderEpoch, Offset, ResetCause,
+    ResetPolicy, Start, Stop,
+};
 use klamm_records::ControlType;
-use klamm_testkit::Cluster;
+use klamm_testkit::{ApiKey, Cluster};
 
 use crate::support::*;
 
@@ -116,6 +119,51 @@ async fn archived_records_that_an_election_cut_off_are_reported_at_the_seam() {
         "{event:?}"
     );
     assert_eq!(drain(&mut consumer).await.story(), "broker 50..100");
+}
+
+#[tokio::test]
+async fn a_checkpoint_that_an_election_cut_off_is_reported_though_the_archive_has_passed_it() {
+    let mut history = History::plain(50);
+    let cluster = broker(&history, 0);
+    history.epoch = cluster.move_leader(TOPIC, 0, 1).0;
+    (0..5).for_each(|_| history.append(10));
+    cluster.append_raw(TOPIC, 0, &history.bytes(50..100));
+    let bucket = Bucket::of(&history, &[(0, 90)]);
+    let from = |offset| Checkpoint::new(offset).with_leader_epoch(Some(LeaderEpoch(0)));
+
+    let mut consumer = open(bucket.with(&cluster), from(70), Stop::End).await;
+    let event = soon(consumer.next_event()).await.unwrap().unwrap();
+    assert!(
+        matches!(event, Event::Reset { to: Offset(50), cause: ResetCause::Truncated, .. }),
+        "{event:?}"
+    );
+    assert_eq!(drain(&mut consumer).await.story(), "broker 50..100");
+
+    // A sound one stands, even when the broker has forgotten its epoch.
+    cluster.delete_records(TOPIC, 0, 80);
+    assert_eq!(story(bucket.with(&cluster), from(30)).await, "archive 30..90, broker 90..100");
+    // The reply ends with an epoch, its end and three empty lists of tags.
+    cluster.on_next(ApiKey::OFFSET_FOR_LEADER_EPOCH).edit_reply(|reply| {
+        reply.iter_mut().rev().skip(3).take(12).for_each(|byte| *byte = 0xff);
+    });
+    assert_eq!(story(bucket.with(&cluster), from(30)).await, "archive 30..90, broker 90..100");
+    assert_eq!(story(bucket.alone(), from(30)).await, "archive 30..90");
+}
+
+#[tokio::test]
+async fn a_later_truncation_does_not_bring_back_trust_in_the_archive() {
+    let history = History::plain(100);
+    let (bucket, cluster) = (Bucket::of(&history, &[(0, 70)]), broker(&history, 0));
+    let builder = bucket.with(&cluster).reset_policy(ResetPolicy::Earliest);
+    let mut consumer = open(builder, Start::Beginning, Stop::Never).await;
+    take(&mut consumer, 100).await;
+    cluster.recreate_topic(TOPIC);
+    cluster.append_raw(TOPIC, 0, &history.bytes(0..100));
+    take(&mut consumer, 100).await;
+    cluster.elect_unclean(TOPIC, 0, 1, 80);
+    while !matches!(soon(consumer.next_event()).await.unwrap(), Some(Event::Reset { .. })) {}
+    consumer.seek(&part(0), Offset(0)).unwrap();
+    assert_eq!(take(&mut consumer, 80).await.story(), "broker 0..80");
 }
 
 #[tokio::test]

@@ -126,14 +126,22 @@ impl Cursor {
             Stop::Timestamp(millis) => Start::Timestamp(millis),
             _ => return None,
         };
-        Some(places(start, &partition.told.lookups[self.stop_set_at..]))
+        let answers = &partition.told.lookups[self.stop_set_at..];
+        let mut stops = places(start, answers);
+        // A time's stop falls to the end of a log that was cut.
+        if matches!(self.stop, Stop::Timestamp(_)) && partition.logs.len() > 1 {
+            let highest = stops.iter().copied().max();
+            stops
+                .extend(places(Start::End, answers).into_iter().filter(|end| Some(*end) < highest));
+        }
+        Some(stops)
     }
 
     pub(super) fn is_settled(&self, partition: &Partition) -> bool {
         let end = partition.log().end();
-        let may_wait = match self.stops(partition) {
-            Some(stops) => stops.iter().any(|stop| *stop > end),
-            None => self.stop == Stop::Never,
+        let may_wait = match self.stop {
+            Stop::Offset(stop) => stop.0 > end,
+            stop => stop == Stop::Never,
         };
         let at_end = self.announced_end == Some(end) && self.position == end;
         self.finished || may_wait && at_end && self.leads_into(partition.log(), partition)
