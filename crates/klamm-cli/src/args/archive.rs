@@ -9,7 +9,7 @@ use clap::builder::PossibleValuesParser;
 use klamm::store::S3;
 use klamm::{Archive, ConsumerBuilder};
 
-use super::{ClientArgs, Location, Origin};
+use super::{ClientArgs, Location, Origin, SourceArgs};
 use crate::exit::Usage;
 
 #[derive(clap::Args)]
@@ -47,11 +47,20 @@ enum Order {
 
 impl ArchiveArgs {
     /// A builder with its settings, and where it will get its records.
-    pub(crate) fn consumer(&self, client: &ClientArgs) -> Result<(ConsumerBuilder, Origin)> {
-        let Some(from) = &self.from else { return Ok((client.consumer()?, Origin::Brokers)) };
+    pub(crate) fn consumer(
+        &self,
+        client: &ClientArgs,
+        source: &SourceArgs,
+    ) -> Result<(ConsumerBuilder, Origin)> {
+        // Java's default would answer an offset that retention has passed by skipping all the rest.
+        let reads_history = self.from.is_some() || source.starts_in_history();
+        let defaults = reads_history.then_some(("auto.offset.reset", "earliest"));
+        let Some(from) = &self.from else {
+            let properties = client.with_brokers(defaults.as_slice())?;
+            return Ok((ConsumerBuilder::from_properties(&properties)?, Origin::Brokers));
+        };
         let archive = self.archive(from)?;
-        // Java's default would answer an offset before the archive's first by skipping all of it.
-        let mut properties = client.properties(&[("auto.offset.reset", "earliest")])?;
+        let mut properties = client.properties(defaults.as_slice())?;
         properties.extend(self.layout.iter().map(|layout| ("archive.layout", layout)));
         if let Some(mode) = self.mode.and_then(|mode| mode.to_possible_value()) {
             properties.set("archive.mode", mode.get_name());

@@ -53,15 +53,15 @@ impl ClientArgs {
     }
 
     pub(crate) fn consumer(&self) -> Result<ConsumerBuilder> {
-        Ok(ConsumerBuilder::from_properties(&self.with_brokers()?)?)
+        Ok(ConsumerBuilder::from_properties(&self.with_brokers(&[])?)?)
     }
 
     /// The properties of a command that cannot do without a broker.
-    pub(crate) fn with_brokers(&self) -> Result<Properties> {
+    pub(crate) fn with_brokers(&self, defaults: &[(&str, &str)]) -> Result<Properties> {
         if !self.is_given() && !self.is_dumped {
             bail!(Usage("there is no broker to contact; name one with -b HOST:PORT".into()));
         }
-        self.properties(&[])
+        self.properties(defaults)
     }
 
     /// Whether any flag is there that can name a broker.

@@ -88,6 +88,11 @@ impl SourceArgs {
         self.offsets.iter().rfind(|it| !matches!(it, Bound::Stop(_))) == Some(&Bound::Stored)
     }
 
+    /// Whether it starts at the beginning or at a time, and so wants whatever is left from there.
+    pub(crate) fn starts_in_history(&self) -> bool {
+        matches!(self.range(Stop::Never).0, Some(Start::Beginning | Start::Timestamp(_)))
+    }
+
     pub(crate) fn group(&self) -> Option<&str> {
         self.group.as_deref()
     }

@@ -31,14 +31,23 @@ pub(super) fn unescape(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
 
 /// As [`unescape`], for `-D` and `-K`, where kcat knows only `\n`, `\t` and `\xNN`.
 pub(crate) fn unescape_delimiter(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
+    unescape_with(text, &[(b'n', b'\n'), (b't', b'\t')])
+}
+
+/// The same when producing, with the `\r` and `\0` that a consumer gets from its format.
+pub(crate) fn unescape_input_delimiter(text: &[u8]) -> Result<Vec<u8>, SyntaxError> {
+    unescape_with(text, &[(b'n', b'\n'), (b't', b'\t'), (b'r', b'\r'), (b'0', 0)])
+}
+
+fn unescape_with(text: &[u8], letters: &[(u8, u8)]) -> Result<Vec<u8>, SyntaxError> {
     let (mut bytes, mut rest) = (Vec::new(), text);
     loop {
-        let (byte, after) = match rest {
-            [] => return Ok(bytes),
-            [b'\\', b'n', after @ ..] => (b'\n', after),
-            [b'\\', b't', after @ ..] => (b'\t', after),
-            [b'\\', b'x', after @ ..] => hex(after, text.len() - rest.len())?,
-            [byte, after @ ..] => (*byte, after),
+        let named = letters.iter().find(|(letter, _)| rest.starts_with(&[b'\\', *letter]));
+        let (byte, after) = match (rest, named) {
+            ([], _) => return Ok(bytes),
+            (_, Some((_, byte))) => (*byte, &rest[2..]),
+            ([b'\\', b'x', after @ ..], _) => hex(after, text.len() - rest.len())?,
+            ([byte, after @ ..], _) => (*byte, after),
         };
         bytes.push(byte);
         rest = after;

@@ -18,7 +18,7 @@ mod terminal;
 
 pub(crate) use buffer::{Output, WriteError};
 pub(crate) use envelope::Envelope;
-pub(crate) use escape::unescape_delimiter;
+pub(crate) use escape::{unescape_delimiter, unescape_input_delimiter};
 pub(crate) use format::{Format, Layout};
 pub(crate) use printable::{printable, printable_json};
 pub(crate) use progress::{above_progress, show_progress};

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use klamm_testkit::{Cluster, NewRecord};
+use klamm_testkit::{ApiKey, Cluster, NewRecord};
 
 use crate::{cluster_with, consume, sorted_lines};
 
@@ -29,6 +29,21 @@ fn every_form_of_offset_picks_its_records() {
         ("-e -o e@2023-11-14T22:13:24Z -o s@1700000002000", "23"),
     ] {
         assert_eq!(consume(&cluster, &format!("-f %o {flags}")).text(), offsets, "{flags}");
+    }
+}
+
+#[test]
+fn a_dump_that_retention_overtakes_goes_on_with_what_is_left() {
+    for (flags, offsets) in [("", "023"), ("-o s@0", "023"), ("-X auto.offset.reset=latest", "0")] {
+        let cluster = cluster_with(["a"]);
+        ["b", "c", "d"].into_iter().for_each(|value| _ = cluster.append("t", 0, [value]));
+        let first = cluster.on_next(ApiKey::FETCH).hold();
+        let flags = format!("-e -q -f %o -X max.partition.fetch.bytes=1 {flags}");
+        let running = consume(&cluster, &flags).spawn();
+        first.until_held().wait();
+        cluster.delete_records("t", 0, 2);
+        first.release();
+        assert_eq!(running.finish().stdout, offsets.as_bytes(), "{flags}");
     }
 }
 

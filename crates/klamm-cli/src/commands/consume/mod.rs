@@ -52,7 +52,7 @@ pub(crate) struct Args {
 
 pub(super) async fn run(mut args: Args) -> Result<()> {
     if args.client.take_dump() {
-        let (builder, _) = args.archive.consumer(&args.client)?;
+        let (builder, _) = args.archive.consumer(&args.client, &args.source)?;
         let builder = args.source.group().into_iter().fold(builder, ConsumerBuilder::group);
         return Ok(output::print(dump(&builder.effective()))?);
     }
@@ -60,7 +60,7 @@ pub(super) async fn run(mut args: Args) -> Result<()> {
     let mut interrupted = pin!(interrupt::listen()?);
 
     let connecting = async {
-        let (builder, origin) = args.archive.consumer(&args.client)?;
+        let (builder, origin) = args.archive.consumer(&args.client, &args.source)?;
         let ends = origin == Origin::Archive && !args.follow;
         let stop = if ends { Stop::CaughtUp } else { Stop::Never };
         let plan = args.source.plan(builder, origin, stop)?;

@@ -56,7 +56,7 @@ async fn measure(args: Args) -> Result<()> {
     if args.source.asks_for_stored() {
         bail!(Usage("-o stored cannot be measured, as each pass reads the same records".into()));
     }
-    let (builder, origin) = args.archive.consumer(&args.client)?;
+    let (builder, origin) = args.archive.consumer(&args.client, &args.source)?;
     let stop = match origin {
         _ if args.follow => Stop::Never,
         // Finding an archive's end first costs reads, and would meet a damaged tail too early.

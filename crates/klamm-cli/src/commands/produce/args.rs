@@ -9,7 +9,7 @@ use klamm::{Codec, Header, ProducerBuilder};
 use super::source::Source;
 use crate::args::ClientArgs;
 use crate::exit::Usage;
-use crate::output::unescape_delimiter;
+use crate::output::unescape_input_delimiter;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +59,7 @@ pub(super) struct InputArgs {
     /// Split files into lines, as stdin is
     #[arg(short, long)]
     lines: bool,
-    /// What ends a line; it may have \n, \t and \xNN
+    /// What ends a line; it may have \n, \r, \t, \0 and \xNN
     #[arg(short = 'D', long, value_name = "TEXT", allow_hyphen_values = true)]
     #[arg(default_value = r"\n")]
     delimiter: OsString,
@@ -83,9 +83,7 @@ pub(super) struct InputArgs {
 
 impl Args {
     pub(super) fn builder(&self) -> Result<ProducerBuilder> {
-        // The first call has the advice for a missing broker.
-        self.client.with_brokers()?;
-        let builder = ProducerBuilder::from_properties(&self.client.properties(DEFAULTS)?)?;
+        let builder = ProducerBuilder::from_properties(&self.client.with_brokers(DEFAULTS)?)?;
         Ok(self.compression.into_iter().fold(builder, ProducerBuilder::compression))
     }
 
@@ -136,5 +134,6 @@ impl Args {
 }
 
 fn unescape(flag: &str, text: &OsStr) -> Result<Vec<u8>, Usage> {
-    unescape_delimiter(text.as_encoded_bytes()).map_err(|error| Usage(format!("{flag}, {error}")))
+    unescape_input_delimiter(text.as_encoded_bytes())
+        .map_err(|error| Usage(format!("{flag}, {error}")))
 }

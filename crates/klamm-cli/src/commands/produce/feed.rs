@@ -1,5 +1,7 @@
 //! From the sources to the producer.
 
+use std::time::Duration;
+
 use klamm::{ErrorKind, Header, Producer};
 use tokio::sync::Notify;
 
@@ -8,7 +10,11 @@ use super::lines::{Lines, TooLong};
 use super::plain::Plain;
 use super::source::{Reader, Source};
 use super::tally::{Place, Stop, Tally};
+use crate::interrupt;
 use crate::output::Output;
+
+/// The signal that ends a pipe's writer may reach this process a little later.
+const SIGNAL_LAG: Duration = Duration::from_millis(20);
 
 pub(super) enum Format<'a> {
     Plain(Box<Plain<'a>>),
@@ -45,13 +51,19 @@ impl Feed<'_> {
                 let read;
                 (lines, read) = tokio::select! {
                     biased;
-                    () = interrupt.notified() => return self.interrupted(source),
+                    () = interrupt.notified() => return self.interrupted(&sources[index..]),
                     stop = self.tally.watch() => return Err(stop),
                     filled = reader.fill(index, lines) => filled,
                 };
                 if let Err(error) = read {
                     self.tally.fail(Place { line: 0, ..place }, error)?;
                     break;
+                }
+                if lines.has_loose_end() && !source.is_stored() {
+                    tokio::time::sleep(SIGNAL_LAG).await;
+                    if interrupt::has_come() {
+                        return self.interrupted(&sources[index..]);
+                    }
                 }
                 let sent = self.send_lines(&mut lines, &mut place).await;
                 self.echo(Output::flush).and(sent)?;
@@ -120,11 +132,14 @@ impl Feed<'_> {
         self.tee.as_mut().map_or(Ok(()), write).map_err(|error| self.tally.abort(error))
     }
 
-    /// Ctrl-C is how a stream ends, but a file that is left half sent is a failure.
-    fn interrupted(&mut self, source: &Source) -> Result<(), Stop> {
-        match source.is_stored() {
-            true => Err(self.tally.abort(format_args!("interrupted before the end of {source}"))),
-            false => Ok(()),
+    /// Ctrl-C is how the last stream of lines ends. Any other input that is left is a failure.
+    fn interrupted(&mut self, left: &[Source]) -> Result<(), Stop> {
+        let is_stream = self.has_lines && !left[0].is_stored();
+        match left.get(usize::from(is_stream)) {
+            Some(source) => {
+                Err(self.tally.abort(format_args!("interrupted before the end of {source}")))
+            }
+            None => Ok(()),
         }
     }
 }

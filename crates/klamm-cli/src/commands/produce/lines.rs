@@ -46,6 +46,11 @@ impl Lines {
         self.at.is_ended
     }
 
+    /// Whether the stream has ended after something that is not a delimiter.
+    pub(super) fn has_loose_end(&self) -> bool {
+        self.at.is_ended && self.at.start < self.at.end
+    }
+
     /// The next line without its delimiter, or `None` until more is read. At the end, whatever is
     /// left is a line.
     #[inline]

@@ -17,7 +17,7 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use klamm::Producer;
+use klamm::{ErrorKind, Producer};
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
@@ -67,13 +67,18 @@ pub(super) async fn run(mut args: Args) -> Result<()> {
     let work = async {
         // The tally has every failure, line by line.
         _ = feed.run(&sources, lines, &interrupt).await;
-        _ = producer.flush(Duration::MAX).await;
+        producer.flush(Duration::MAX).await
     };
-    tokio::select! {
-        () = work => {}
+    let flushed = tokio::select! {
+        flushed = work => flushed,
         () = run_out_of_patience(signal, &interrupt) => {
             feed.tally.abort("interrupted while the brokers were not taking records");
+            Ok(())
         }
+    };
+    // No line fails when the cluster loses records that it has taken.
+    if let Some(loss) = flushed.err().filter(|error| error.kind() == ErrorKind::DataLoss) {
+        feed.tally.abort(loss);
     }
     _ = producer.clone().close(Duration::ZERO).await;
     let counts = feed.tally.finish().await?;

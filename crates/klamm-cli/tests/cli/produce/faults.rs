@@ -82,3 +82,18 @@ fn a_wrong_topic_or_partition_fails_before_any_input() {
     cluster.create_topic("t", 2);
     produce(&cluster, "-p 2").run().fails(1, &["no partition 2; its last is 1"]);
 }
+
+#[test]
+fn records_that_the_cluster_lost_after_it_took_them_fail_the_run() {
+    let (cluster, (stdin, mut pipe)) = (cluster(1), io::pipe().unwrap());
+    let running = produce(&cluster, "").stdin(stdin).spawn();
+    for (line, end) in [(b"a\n", 1), (b"b\n", 2)] {
+        pipe.write_all(line).unwrap();
+        cluster.until_end_offset("t", 0, end).wait();
+    }
+    cluster.elect_unclean("t", 0, 1, 1);
+    pipe.write_all(b"c\n").unwrap();
+    drop(pipe);
+    running.finish().fails(1, &["lacks records that were acknowledged"]);
+    assert_eq!(values(&cluster), ["a", "c"]);
+}

@@ -17,6 +17,14 @@ fn lines_are_cut_as_kcat_cuts_them() {
 }
 
 #[test]
+fn a_delimiter_may_be_a_carriage_return_or_a_nul() {
+    let cluster = cluster(1);
+    produce(&cluster, r"-D \r\n").input("a\r\nb\n\r\n").text();
+    produce(&cluster, r"-D \0 -K \r").input("k\rc\0d\0").text();
+    assert_eq!(values(&cluster), ["a", "b\n", "c", "d"]);
+}
+
+#[test]
 fn a_file_is_one_record_unless_it_is_split() {
     let (cluster, first, empty) = (cluster(1), file("k:a\nb"), file(""));
     let whole = produce(&cluster, "-K : -T").arg(first.path()).arg(empty.path()).arg("-");

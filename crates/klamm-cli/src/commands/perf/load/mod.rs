@@ -30,7 +30,7 @@ pub(super) enum Goal {
 }
 
 pub(super) async fn run(goal: Goal, args: Args) -> Result<()> {
-    let properties = args.client.with_brokers()?;
+    let properties = args.client.with_brokers(&[])?;
     if let Some(sweep) = &args.sweep {
         return sweep.run(&properties, &args).await;
     }
