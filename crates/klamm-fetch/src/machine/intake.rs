@@ -41,9 +41,9 @@ impl Partition {
     }
 
     /// The broker has answered for this partition without an error.
-    pub(super) fn answered(&mut self, context: &mut Context) {
+    pub(super) fn answered(&mut self, now: Instant, context: &mut Context) {
         (self.probed, self.is_start_untried, self.solo, self.failures) = (true, false, false, 0);
-        self.review_stop(context);
+        self.review_stop(now, context);
     }
 
     /// Others got records and it got none. Taking turns would serve it within `round` replies, but a
@@ -87,7 +87,7 @@ impl Partition {
             (data.records.unwrap_or_default(), context.settings.isolation_level);
         let Some((end, intact)) = survey(records) else {
             if records.is_empty() || arrival.had_records {
-                self.answered(context);
+                self.answered(arrival.now, context);
             } else {
                 let cause = "the batch claims to be longer than what the broker has";
                 self.surface(ErrorKind::BadData, cause, arrival.now);
@@ -115,7 +115,7 @@ impl Partition {
         if end > self.fetched {
             (self.fetched, self.passed_over, self.drought) = (end, 0, None);
             self.return_to_feed();
-            self.answered(context);
+            self.answered(arrival.now, context);
         } else if intact {
             self.retry(
                 "the broker sent only records from before the position",

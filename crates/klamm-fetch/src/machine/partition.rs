@@ -74,6 +74,8 @@ pub(super) struct Partition {
     pub(super) passed_over: usize,
     /// Since when it has been behind and got nothing, and in how many replies that had room.
     pub(super) drought: Option<(Instant, u32)>,
+    /// Since when it has been at the end of a log that is shorter than the stop.
+    pub(super) short_since: Option<Instant>,
     pub(super) held_since: Option<Instant>,
     pub(super) failures: u32,
     pub(super) not_before: Option<Instant>,
@@ -145,6 +147,7 @@ impl Partition {
             solo: false,
             passed_over: 0,
             drought: None,
+            short_since: None,
             held_since: None,
             failures: 0,
             not_before: None,
@@ -222,7 +225,7 @@ impl Partition {
         self.ticket = Ticket(context.serial());
         self.queue.clear();
         self.feed.iter_mut().for_each(|feed| feed.rewind());
-        (self.fetched, self.drought) = (self.delivered, None);
+        (self.fetched, self.drought, self.short_since) = (self.delivered, None, None);
         (self.checked_out, self.drain_first, self.probed) = (false, false, false);
         if self.stop == Stop::CaughtUp && self.phase != Phase::Finished {
             self.until = Place::of_stop(self.stop);

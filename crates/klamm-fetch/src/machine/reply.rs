@@ -70,7 +70,7 @@ impl Fetcher {
                 match (member.answered, incremental) {
                     (true, _) => {}
                     // A session's reply leaves out those where nothing has changed.
-                    (false, true) => partition.answered(&mut self.context),
+                    (false, true) => partition.answered(now, &mut self.context),
                     (false, false) => partition.retry(LEFT_OUT, now, &mut self.context),
                 }
                 if arrival.had_records {

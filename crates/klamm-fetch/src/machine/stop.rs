@@ -1,11 +1,17 @@
 //! When a bounded read is over.
 
+use std::time::{Duration, Instant};
+
 use klamm_chunk::Offset;
 
 use super::context::Context;
 use super::lookup::{Lookup, Place};
 use super::partition::{Partition, Phase};
 use crate::Stop;
+
+/// How long a log is shorter than the stop before that is believed. A new leader's watermark lags until
+/// its followers have fetched or are dropped, and before Kafka 2.2 it lists that as its end.
+const SHORT_FOR: Duration = Duration::from_secs(15);
 
 impl Partition {
     /// Whether nothing is wanted from `offset` on.
@@ -21,16 +27,18 @@ impl Partition {
     }
 
     /// Moves the stop, if the broker's answer shows that everything has been fetched.
-    pub(super) fn review_stop(&mut self, context: &mut Context) {
-        let end = self.visible_end(context.settings.isolation_level);
-        if end.is_none_or(|end| self.fetched < end) || Some(self.fetched) < self.route.leaders_end()
-        {
+    pub(super) fn review_stop(&mut self, now: Instant, context: &mut Context) {
+        let short_since = self.short_since.take().unwrap_or(now);
+        let Some(end) = self.visible_end(context.settings.isolation_level) else { return };
+        if self.fetched < self.route.leaders_end().map_or(end, |leaders| leaders.max(end)) {
             return;
         }
         match self.until {
             _ if self.stop == Stop::CaughtUp => self.until = Place::At(self.fetched),
-            // The log has been cut, or a new leader's watermark lags. Only a lookup waits that out.
             Place::At(until) if self.is_stop_in_log() && until > self.fetched => {
+                if now - short_since < SHORT_FOR {
+                    return self.short_since = Some(short_since);
+                }
                 self.until = Place::Ask(Lookup::EndAtMost(until));
                 self.back_to_leader(context);
             }

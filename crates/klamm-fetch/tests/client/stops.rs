@@ -1,5 +1,7 @@
 //! Bounded reads of a log that is not as it was, or not as the broker that serves it thinks.
 
+use std::time::Duration;
+
 use klamm_fetch::{Checkpoint, ErrorCode, Offset, ResetCause, ResetPolicy, Stop};
 use klamm_protocol::fetch::FetchRequest;
 use klamm_protocol::{LeaderEpoch, decode_response, encode_response};
@@ -23,9 +25,31 @@ async fn a_stop_that_an_election_has_cut_off_moves_to_the_end() {
             held.until_held().await;
             cluster.elect_unclean(TOPIC, 0, 2, 80);
             held.release();
-            assert_eq!(drain(&mut client).await, [span(0..80)], "{release:?}, {stop:?}");
+            assert_eq!(take(&mut client, 80).await, span(0..80));
+            tokio::time::pause();
+            tokio::time::advance(Duration::from_secs(15)).await;
+            tokio::time::resume();
+            assert_eq!(drain(&mut client).await, [[0; 0]], "{release:?}, {stop:?}");
         }
     }
+}
+
+/// So it looks when an old broker has just been elected, and its watermark has yet to rise.
+#[tokio::test]
+async fn an_end_that_is_low_for_a_moment_does_not_move_the_stop() {
+    let cluster = with_100_records(Release::V0_10_2);
+    let held = cluster.on_next(ApiKey::LIST_OFFSETS).hold();
+    let mut client = connect(&cluster, to_end()).await;
+    held.until_held().await;
+    cluster.elect_unclean(TOPIC, 0, 2, 80);
+    held.release();
+    assert_eq!(take(&mut client, 80).await, span(0..80));
+    let later = cluster.until_requests(ApiKey::FETCH, cluster.request_count(ApiKey::FETCH) + 3);
+    let refill = async {
+        later.await;
+        fill(&cluster, 0, 30);
+    };
+    assert_eq!(tokio::join!(drain(&mut client), refill).0, [span(80..100)]);
 }
 
 #[tokio::test]
