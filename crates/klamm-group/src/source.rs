@@ -18,6 +18,12 @@ pub trait Source: Send + 'static {
     /// How far a partition is done, once it has a position.
     fn standing(&self, partition: &TopicPartition) -> Option<Standing>;
 
+    /// The partition's present run. A source that looks up the target of a seek should give it
+    /// meanwhile too, or marks can take back an explicit commit from that time.
+    fn generation(&self, partition: &TopicPartition) -> Option<Generation> {
+        self.standing(partition).map(|standing| standing.generation)
+    }
+
     /// The application has committed `next` itself, so what came before it in `generation` or earlier
     /// needs no mark. Without this, a revocation waits for those marks.
     fn mark_before(

@@ -28,6 +28,10 @@ impl Source for Fetching {
         Some(Standing::new(status.done?, status.generation, status.has_unmarked))
     }
 
+    fn generation(&self, partition: &TopicPartition) -> Option<Generation> {
+        self.control.status(partition).map(|status| status.generation)
+    }
+
     fn mark_before(
         &mut self,
         partition: &TopicPartition,

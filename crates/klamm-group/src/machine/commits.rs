@@ -21,7 +21,7 @@ const LAST_WITH_NAMES: ApiVersion = 9;
 #[derive(Debug)]
 pub(super) struct CommitFlight {
     version: ApiVersion,
-    entries: BTreeMap<TopicPartition, Entry>,
+    pub(super) entries: BTreeMap<TopicPartition, Entry>,
     purpose: Purpose,
 }
 

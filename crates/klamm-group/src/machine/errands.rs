@@ -109,7 +109,7 @@ impl Machine {
     fn entry(&self, Commit { target, metadata }: Commit) -> Result<(TopicPartition, Entry), Error> {
         let (name, checkpoint, run) = match target {
             Target::At(name, checkpoint) => {
-                let run = self.core.source.standing(&name).map(|standing| standing.generation);
+                let run = self.core.source.generation(&name);
                 (name, checkpoint, run)
             }
             Target::After(position) => {
@@ -175,8 +175,13 @@ impl Core {
         }
     }
 
-    pub(super) fn has_commit_errand(&self) -> bool {
-        self.errands.queue.iter().any(|errand| matches!(errand.task, Task::Commit(..)))
+    /// The partitions of the commits that the application waits for.
+    pub(super) fn awaited_commits(&self) -> impl Iterator<Item = &TopicPartition> {
+        let orders = self.errands.queue.iter().filter_map(|errand| match &errand.task {
+            Task::Commit(order, _) => Some(order),
+            Task::Read(_) => None,
+        });
+        orders.flat_map(|order| order.entries.keys())
     }
 
     pub(super) fn retry_errand(&mut self, serial: u64, code: ErrorCode) {

@@ -129,13 +129,14 @@ impl Machine {
         self.membership.interrupt(core);
     }
 
+    /// Errands go last, since only they can come without end.
     fn request_offsets(&mut self, outbox: &mut Outbox) -> Result<Option<Flight>, LinkError> {
-        if let Some(flight) = self.request_errand(outbox)? {
-            return Ok(Some(flight));
+        if let Some(flight) = self.request_starts(outbox)? {
+            return Ok(Some(Flight::Lookup(flight)));
         }
         match self.request_commit(outbox)? {
             Some(flight) => Ok(Some(Flight::Commit(flight))),
-            None => Ok(self.request_starts(outbox)?.map(Flight::Lookup)),
+            None => self.request_errand(outbox),
         }
     }
 

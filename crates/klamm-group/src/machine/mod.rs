@@ -146,8 +146,11 @@ impl Machine {
         } else {
             self.membership.advance(&mut self.core);
         }
-        let is_committing = matches!(self.flight, Some((Flight::Commit(_), _)));
-        self.core.advance_revocation(is_committing);
+        let flight = match &self.flight {
+            Some((Flight::Commit(flight), _)) => Some(flight),
+            _ => None,
+        };
+        self.core.advance_revocation(flight);
     }
 
     /// When to call [`advance`](Self::advance) next, as of the polls since its last call.

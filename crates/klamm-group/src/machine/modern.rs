@@ -25,6 +25,8 @@ const LEAVE: i32 = -1;
 const STEP_OUT: i32 = -2;
 const REGEX_FROM: ApiVersion = 1;
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
+/// Longer than a broker defers a new assignment by default, which is a second from Kafka 4.3.
+const SETTLING: Duration = Duration::from_secs(2);
 
 type ById = BTreeMap<Uuid, BTreeSet<PartitionId>>;
 
@@ -42,6 +44,10 @@ pub(super) struct Modern {
     /// Whether an assignment has come that the coordinator has had no answer to.
     owes_answer: bool,
     is_reconciled: bool,
+    /// When the last heartbeat that was answered had been sent.
+    heard_at: Instant,
+    /// When the one that told of the new subscription was, if the assignment may come in steps.
+    subscribed_at: Option<Instant>,
     flight: Option<Beat>,
     gate: Gate,
 }
@@ -83,6 +89,8 @@ impl Modern {
             told_all_at: clock.now(),
             owes_answer: false,
             is_reconciled: false,
+            heard_at: clock.now(),
+            subscribed_at: None,
             flight: None,
             gate: Gate::default(),
         }
@@ -148,13 +156,30 @@ impl Modern {
             .server_assignor(settings.remote_assignor.clone())
     }
 
+    /// The coordinator matches a pattern, and answers a change, some time after it is told, and gives
+    /// no sign when it has. So those count as served only by a later heartbeat.
+    fn watch_subscription(&mut self, core: &mut Core) {
+        let topics = &core.topics;
+        let is_told = |it: &Told| (&it.names, &it.pattern) == (&topics.names, &topics.pattern);
+        if !topics.is_new || !self.told.as_ref().is_some_and(is_told) {
+            self.subscribed_at = None;
+        } else if self.flight.is_none() && !topics.has_unknown_id {
+            if topics.pattern.is_some() || core.holdings.values().any(|it| it.is_started()) {
+                self.subscribed_at.get_or_insert(self.heard_at);
+            }
+            if self.subscribed_at.is_none_or(|at| self.heard_at >= later(at, SETTLING)) {
+                core.note_subscription_served();
+            }
+        }
+    }
+
     fn is_assigned(&self, owned: &ById) -> bool {
         owned.iter().all(|(id, owned)| self.assigned.get(id).is_some_and(|it| owned.is_subset(it)))
     }
 
     fn accept(&mut self, response: ConsumerGroupHeartbeatResponse, beat: Beat, core: &mut Core) {
         core.note_answer();
-        self.phase = Phase::In(response.member_epoch);
+        (self.phase, self.heard_at) = (Phase::In(response.member_epoch), beat.sent_at);
         if let Some(id) = response.member_id.filter(|id| !id.is_empty()) {
             self.member_id = id;
         }
@@ -221,14 +246,7 @@ impl Membership for Modern {
         let (wants_in, now) = (core.wants_in(), core.clock.now());
         let target = if wants_in { self.resolve(core) } else { Target::new() };
         self.is_reconciled = core.reconcile(&target);
-        let topics = &core.topics;
-        let is_told = self
-            .told
-            .as_ref()
-            .is_some_and(|it| (&it.names, &it.pattern) == (&topics.names, &topics.pattern));
-        if is_told && self.flight.is_none() && !topics.has_unknown_id {
-            core.note_subscription_served();
-        }
+        self.watch_subscription(core);
         match self.phase {
             _ if self.flight.is_some() => {}
             Phase::Out if wants_in => self.enter(Phase::Joining(None)),

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use klamm_chunk::TopicPartition;
 
+use super::commits::CommitFlight;
 use super::holdings::Stage;
 use super::{Core, Life, Machine};
 use crate::Event;
@@ -58,7 +59,7 @@ impl Core {
         matches!(self.revocation, Some(Revocation { step: Step::Committing(_), .. }))
     }
 
-    pub(super) fn advance_revocation(&mut self, is_committing: bool) {
+    pub(super) fn advance_revocation(&mut self, flight: Option<&CommitFlight>) {
         let Some(Revocation { started_at, step }) = self.revocation else { return };
         let since = match step {
             Step::Committing(since) => since,
@@ -71,7 +72,11 @@ impl Core {
             }
         };
         let is_open = |name| self.owes_commit(name) && !self.holdings[name].refused;
-        let is_busy = is_committing || self.has_commit_errand() || self.draining().any(is_open);
+        // The commits of partitions that stay may never cease.
+        let stays = |name| self.holdings.get(name).is_some_and(|it| it.stage == Stage::Flowing);
+        let in_flight = flight.into_iter().flat_map(|flight| flight.entries.keys());
+        let is_busy =
+            !in_flight.chain(self.awaited_commits()).all(stays) || self.draining().any(is_open);
         if is_busy
             && !self.clock.elapsed(since, self.request_timeout)
             && !self.clock.elapsed(started_at, self.settings.max_poll_interval)

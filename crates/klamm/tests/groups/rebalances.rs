@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use klamm::{Assignor, Commit, Consumer, Event, Offset, Stop, TopicPartition};
+use klamm::{Assignor, Commit, Consumer, ErrorCode, Event, Offset, Stop, TopicPartition};
 use klamm_testkit::{ApiKey, Cluster, GroupState, Release};
 
 use crate::support::*;
@@ -184,4 +184,33 @@ async fn a_subscribed_read_with_a_stop_ends_only_once_it_has_had_partitions() {
     cluster.append("refunds", 0, ["one"]);
     consumer.subscribe([TOPIC, "refunds"]).unwrap();
     assert_eq!(chunk(&mut consumer).await.topic(), "refunds");
+}
+
+#[tokio::test]
+async fn workers_that_commit_without_pause_hold_up_no_other_partition() {
+    let cluster = cluster(1);
+    cluster.create_topic("refunds", 1);
+    let mut consumer = cooperative(&cluster).request_timeout(NEVER).connect().await.unwrap();
+    assert_eq!(told(&mut consumer).await, "assigned [orders-0]");
+    // So many that the embedded broker, quick as it is, never empties their queue.
+    let workers = [(); 200].map(|()| {
+        let control = consumer.control().clone();
+        tokio::spawn(async move {
+            loop {
+                control.commit_offsets([Commit::at(part(0), Offset(0))]).await.unwrap();
+            }
+        })
+    });
+    // The commits rest during the join, so the look-up is made to come after that.
+    cluster.on_next(ApiKey::OFFSET_FETCH).times(5).error(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS);
+    cluster.append("refunds", 0, ["0"]);
+    consumer.subscribe([TOPIC, "refunds"]).unwrap();
+    assert_eq!(told(&mut consumer).await, "assigned [refunds-0]");
+    let position = chunk(&mut consumer).await.position();
+    consumer.subscribe([TOPIC]).unwrap();
+    assert_eq!(told(&mut consumer).await, "revoking [refunds-0]");
+    consumer.mark_done(position);
+    assert_eq!(told(&mut consumer).await, "revoked [refunds-0]");
+    assert_eq!(cluster.committed(GROUP, "refunds", 0), Some(Offset(1)));
+    assert!(!workers.iter().any(|worker| worker.is_finished()));
 }

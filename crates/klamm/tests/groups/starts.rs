@@ -1,8 +1,8 @@
 //! Where a partition starts: at its commit, by the policy, or where the application says.
 
 use klamm::{
-    Assignment, Checkpoint, Consumer, ErrorCode, ErrorKind, LeaderEpoch, Offset, ResetPolicy,
-    Start, Stop,
+    Assignment, Checkpoint, Commit, Consumer, ErrorCode, ErrorKind, LeaderEpoch, Offset,
+    ResetPolicy, Start, Stop,
 };
 use klamm_testkit::{ApiKey, Cluster};
 
@@ -62,6 +62,19 @@ async fn the_policys_start_is_not_committed_if_a_revocation_forestalls_the_seek(
     assert_eq!(told(&mut consumer).await, "revoking [orders-0]");
     assert_eq!(told(&mut consumer).await, "revoked [orders-0]");
     assert_eq!(history(&cluster), [0; 0]);
+}
+
+#[tokio::test]
+async fn an_explicit_commit_made_while_a_seek_is_looked_up_is_not_taken_back() {
+    let cluster = cluster(1);
+    let mut consumer = placed_at_the_end(&cluster).await;
+    let lookup = cluster.on_next(ApiKey::LIST_OFFSETS).hold();
+    consumer.seek(&part(0), Start::Beginning).unwrap();
+    consumer.commit_offsets([Commit::at(part(0), Offset(8))]).await.unwrap();
+    lookup.release();
+    chunk(&mut consumer).await;
+    consumer.close(GIVE_UP).await.unwrap();
+    assert_eq!(history(&cluster), [8]);
 }
 
 #[tokio::test]

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use klamm::Subscription;
+use klamm::{Stop, Subscription};
 
 use crate::broker::{consumer, unique};
 use crate::kit::history::History;
 use crate::kit::member::Member;
 use crate::kit::protocol::Protocol;
-use crate::kit::rules;
+use crate::kit::{rules, soon};
 use crate::topics::{Writer, partitions};
 
 pub(crate) async fn finds_old_and_new_topics(protocol: Protocol) {
@@ -31,4 +31,20 @@ pub(crate) async fn finds_old_and_new_topics(protocol: Protocol) {
     history.until_read(writer.count).await;
     member.close().await;
     rules::each_record_once(&history.now().entries, writer.count).unwrap();
+}
+
+/// The broker assigns the name at once, and the pattern's topic a heartbeat later.
+pub(crate) async fn is_part_of_a_bounded_read(protocol: Protocol) {
+    let group = unique("bounded", protocol);
+    let (topics, mut writer) =
+        (["named", "1"].map(|it| format!("{group}-{it}")), Writer::default());
+    writer.write(&topics);
+    let wanted = [topics[0].as_str().into(), Subscription::pattern(format!(r"{group}-\d+"))];
+    let builder = consumer(&group, protocol).subscribe(wanted).stop_subscribed_at(Stop::End);
+    let (mut consumer, mut count) = (builder.connect().await.unwrap(), 0);
+    while let Some(chunk) = soon(consumer.next()).await.unwrap() {
+        count += chunk.len() as u64;
+        consumer.mark_done(chunk.position());
+    }
+    assert_eq!(count, writer.count);
 }

@@ -29,6 +29,12 @@ async fn the_broker_matches_a_pattern_to_old_and_new_topics() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs real Kafka: cargo xtask test-kafka"]
+async fn a_bounded_read_waits_for_the_broker_to_match_a_pattern() {
+    pattern::is_part_of_a_bounded_read(Protocol::Kip848).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs real Kafka: cargo xtask test-kafka"]
 async fn klamm_leads_java() {
     let protocol = Protocol::CooperativeSticky;
     mixed::share(Client::Klamm, Client::Java, protocol, Subscriptions::Equal).await;
