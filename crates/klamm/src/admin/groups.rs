@@ -15,7 +15,9 @@ impl Admin {
             let mut groups = Vec::new();
             for broker in self.cluster().metadata([""; 0]).await?.brokers {
                 let mut connection = self.pool.take(&broker.address).await?;
-                groups.extend(describe::list(&mut connection).await?);
+                groups.extend(
+                    describe::list(&mut connection).await.inspect_err(|_| self.pool.clear())?,
+                );
                 self.pool.put(connection);
             }
             // A group that moves meanwhile is listed twice.

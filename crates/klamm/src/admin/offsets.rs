@@ -8,7 +8,7 @@ use klamm_protocol::list_offsets::{
     ListOffsetsTopic,
 };
 use klamm_protocol::{ApiVersion, VersionRange};
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 
 use super::metadata::topic;
 use super::{Admin, Patience, refused};
@@ -125,7 +125,14 @@ impl Admin {
                 answers.unwrap_or_else(|error| all_failed(&share, &error))
             }));
         }
-        answers.extend(calls.join_all().await.into_iter().flatten().flatten());
+        while let Some(call) = calls.join_next().await {
+            match call.map_err(JoinError::try_into_panic) {
+                Ok(share) => answers.extend(share.into_iter().flatten()),
+                Err(Ok(panic)) => std::panic::resume_unwind(panic),
+                // The runtime is shutting down.
+                Err(Err(_)) => {}
+            }
+        }
         answers
     }
 

@@ -34,6 +34,11 @@ impl Pool {
         idle.push(connection);
     }
 
+    /// When a broker has closed one, for idleness or a restart, the others have likely gone too.
+    pub(super) fn clear(&self) {
+        self.idle().clear();
+    }
+
     fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -70,3 +70,13 @@ async fn a_topic_without_timestamps_has_no_record_at_any_time() {
     let found = admin.offsets_at([klamm::TopicPartition::new("t", 0)], 0).await;
     assert_eq!(Vec::from_iter(found.into_values()), [Ok(None)]);
 }
+
+#[tokio::test]
+async fn connections_that_the_brokers_have_closed_cost_one_retry_in_all() {
+    let cluster = klamm_testkit::Cluster::builder().brokers(5).start().unwrap();
+    let admin = builder(&cluster).admin().await.unwrap();
+    admin.groups().await.unwrap();
+    cluster.brokers().into_iter().for_each(|broker| cluster.drop_connections(broker));
+    admin.groups().await.unwrap();
+    assert_eq!(cluster.request_count(ApiKey::LIST_GROUPS), 10);
+}
