@@ -90,6 +90,18 @@ async fn a_position_outside_both_follows_the_reset_policy() {
 }
 
 #[tokio::test]
+async fn a_position_that_has_expired_follows_the_policy_if_the_store_has_nothing_of_the_partition()
+{
+    let history = History::plain(100);
+    let (bucket, cluster) = (Bucket::of(&history, &[]), broker(&history, 50));
+    bucket.upload(1, &history, 0..10);
+    for mode in [ArchiveMode::ArchiveFirst, ArchiveMode::BrokerFirst] {
+        let builder = bucket.with(&cluster).archive_mode(mode).reset_policy(ResetPolicy::Earliest);
+        assert_eq!(story(builder, Offset(5)).await, "broker 50..100", "{mode:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_consumer_that_retention_overtakes_goes_back_to_the_archive() {
     let history = History::plain(200);
     let (bucket, cluster) = (Bucket::of(&history, &[(0, 20)]), broker(&history, 0));

@@ -187,6 +187,12 @@ impl Feeder {
             {
                 Lack::Tail(Some(told))
             }
+            (Lack::Rest(StopReason::End), _)
+                if Some(at) < broker_start
+                    && self.locate(partition, Landmark::First).await?.is_none() =>
+            {
+                Lack::Start(None)
+            }
             _ => lack,
         };
         Ok(Supply::Dry(at, self.after(partition, at, lack, broker_start.filter(|it| at < *it))))
