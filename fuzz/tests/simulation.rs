@@ -56,4 +56,5 @@ seeded::regressions! {
     a_client_that_is_not_polled_gives_up_its_queue: 665,
     the_budget_is_not_called_held_while_chunks_flow: 3417,
     leaving_a_follower_does_not_drop_its_reply: 42243,
+    a_damaged_batch_past_the_stop_is_not_fetched_for_ever: 2371,
 }

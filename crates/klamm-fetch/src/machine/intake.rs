@@ -85,6 +85,8 @@ impl Partition {
     ) -> bool {
         let (records, isolation) =
             (data.records.unwrap_or_default(), context.settings.isolation_level);
+        // It has asked only to learn whether its start is in the log.
+        let records = if self.until.is_reached_by(self.fetched) { &[] } else { records };
         let Some((end, intact)) = survey(records) else {
             if records.is_empty() || arrival.had_records {
                 self.answered(arrival.now, context);

@@ -255,7 +255,7 @@ impl Partition {
             }
         }
         if change != Change::None {
-            self.not_before = None;
+            (self.not_before, self.short_since) = (None, None);
             context.reroute();
         }
         change != Change::None
