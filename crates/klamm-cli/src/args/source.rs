@@ -88,9 +88,13 @@ impl SourceArgs {
         self.offsets.iter().rfind(|it| !matches!(it, Bound::Stop(_))) == Some(&Bound::Stored)
     }
 
-    /// Whether it starts at the beginning or at a time, and so wants whatever is left from there.
+    /// Whether it wants whatever is left of the log when it has no position there.
     pub(crate) fn starts_in_history(&self) -> bool {
-        matches!(self.range(Stop::Never).0, Some(Start::Beginning | Start::Timestamp(_)))
+        match self.range(Stop::Never).0 {
+            // A partition that a group gives it later would be printed from before that time.
+            Some(Start::Timestamp(_)) => self.group.is_none(),
+            start => start == Some(Start::Beginning),
+        }
     }
 
     pub(crate) fn group(&self) -> Option<&str> {

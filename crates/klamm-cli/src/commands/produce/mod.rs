@@ -76,12 +76,9 @@ pub(super) async fn run(mut args: Args) -> Result<()> {
             Ok(())
         }
     };
-    // No line fails when the cluster loses records that it has taken.
-    if let Some(loss) = flushed.err().filter(|error| error.kind() == ErrorKind::DataLoss) {
-        feed.tally.abort(loss);
-    }
     _ = producer.clone().close(Duration::ZERO).await;
-    let counts = feed.tally.finish().await?;
+    let loss = flushed.err().filter(|error| error.kind() == ErrorKind::DataLoss);
+    let counts = feed.tally.finish(loss).await?;
     match io::stderr().is_terminal() {
         true => log::news("done", counts),
         false => tracing::info!("{counts}"),

@@ -79,13 +79,14 @@ impl<'a> Tally<'a> {
     }
 
     /// Waits for every outcome. An error says why the run has failed, and how far it got.
-    pub(super) async fn finish(mut self) -> Result<Counts> {
+    /// `loss` is of records that were acknowledged, so no line has failed for it.
+    pub(super) async fn finish(mut self, loss: Option<Error>) -> Result<Counts> {
         while !self.pending.is_empty() {
             _ = self.settle_oldest().await;
         }
         let Self { delivered, failed, in_doubt, .. } = self;
         let counts = Counts { delivered, failed, in_doubt };
-        match self.cause {
+        match self.cause.or(loss.map(|loss| loss.to_string())) {
             Some(cause) => bail!("{cause}\n{counts}"),
             None if failed > 0 => bail!("{counts}"),
             None => Ok(counts),
