@@ -153,7 +153,7 @@ impl Progress {
 
     /// Marks everything before `next` that was delivered in `generation` or earlier.
     pub fn mark_before(&mut self, next: Checkpoint, generation: Generation) {
-        self.ever_marked = true;
+        self.ever_marked |= self.tail.is_some();
         while let Some(gap) = self.gaps.front_mut()
             && gap.generation <= generation
             && gap.start.offset() < next.offset()

@@ -175,13 +175,12 @@ impl Core {
         }
     }
 
-    /// The partitions of the commits that the application waits for.
-    pub(super) fn awaited_commits(&self) -> impl Iterator<Item = &TopicPartition> {
-        let orders = self.errands.queue.iter().filter_map(|errand| match &errand.task {
-            Task::Commit(order, _) => Some(order),
+    /// The commits that the application waits for.
+    pub(super) fn awaited_commits(&self) -> impl Iterator<Item = &BTreeMap<TopicPartition, Entry>> {
+        self.errands.queue.iter().filter_map(|errand| match &errand.task {
+            Task::Commit(order, _) => Some(&order.entries),
             Task::Read(_) => None,
-        });
-        orders.flat_map(|order| order.entries.keys())
+        })
     }
 
     pub(super) fn retry_errand(&mut self, serial: u64, code: ErrorCode) {

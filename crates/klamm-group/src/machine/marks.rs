@@ -54,7 +54,8 @@ impl Machine {
             core.report_stalls();
             let entries = core.entries(|name, holding| {
                 let is_placed = holding.stored.is_some() || added_at.is_some();
-                core.news(name).filter(|_| is_placed).or(core.refresh(name, holding))
+                let due = core.news(name).filter(|_| is_placed).or(core.refresh(name, holding));
+                due.filter(|_| !core.has_awaited_commit(name))
             });
             if !entries.is_empty() {
                 return self.send_commit(entries, Purpose::Round, outbox);
@@ -67,7 +68,8 @@ impl Machine {
             |it: &Holding| is_watching && it.stage == Stage::Flowing && it.stored.is_none();
         let needs_last = |it: &Holding| it.stage == Stage::Draining && core.is_last_commit_due();
         let entries = core.entries(|name, holding| {
-            let is_urgent = !holding.refused && (lacks_first(holding) || needs_last(holding));
+            let is_first = lacks_first(holding) && !core.has_awaited_commit(name);
+            let is_urgent = !holding.refused && (is_first || needs_last(holding));
             is_urgent.then(|| core.news(name))?
         });
         if core.holdings.values().any(|holding| lacks_first(holding) && !holding.refused) {
@@ -106,6 +108,11 @@ impl Core {
             Some((name.clone(), entry))
         };
         self.holdings.iter().filter_map(entry).collect()
+    }
+
+    /// Such a commit is older than the marks, and would take them back if they went first.
+    fn has_awaited_commit(&self, name: &TopicPartition) -> bool {
+        self.awaited_commits().any(|entries| entries.contains_key(name))
     }
 
     fn refresh(&self, name: &TopicPartition, holding: &Holding) -> Option<Committed> {

@@ -48,6 +48,8 @@ pub(super) struct Modern {
     heard_at: Instant,
     /// When the one that told of the new subscription was, if the assignment may come in steps.
     subscribed_at: Option<Instant>,
+    /// Whether a new subscription changes one that the coordinator has had.
+    has_subscribed_before: bool,
     flight: Option<Beat>,
     gate: Gate,
 }
@@ -91,6 +93,7 @@ impl Modern {
             is_reconciled: false,
             heard_at: clock.now(),
             subscribed_at: None,
+            has_subscribed_before: false,
             flight: None,
             gate: Gate::default(),
         }
@@ -161,13 +164,17 @@ impl Modern {
     fn watch_subscription(&mut self, core: &mut Core) {
         let topics = &core.topics;
         let is_told = |it: &Told| (&it.names, &it.pattern) == (&topics.names, &topics.pattern);
-        if !topics.is_new || !self.told.as_ref().is_some_and(is_told) {
+        let is_told = self.told.as_ref().is_some_and(is_told);
+        self.has_subscribed_before |= self.told.is_some() && !(topics.is_new && is_told);
+        if !topics.is_new || !is_told {
             self.subscribed_at = None;
         } else if self.flight.is_none() && !topics.has_unknown_id {
-            if topics.pattern.is_some() || core.holdings.values().any(|it| it.is_started()) {
+            if topics.pattern.is_some() || self.has_subscribed_before {
                 self.subscribed_at.get_or_insert(self.heard_at);
             }
-            if self.subscribed_at.is_none_or(|at| self.heard_at >= later(at, SETTLING)) {
+            // What it gives comes in the answer to the handing over of what it takes.
+            let is_done = self.is_reconciled && !self.owes_answer;
+            if self.subscribed_at.is_none_or(|at| is_done && self.heard_at >= later(at, SETTLING)) {
                 core.note_subscription_served();
             }
         }

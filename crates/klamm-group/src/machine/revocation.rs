@@ -1,5 +1,6 @@
 //! Handing partitions over: halt, tell the application, wait for its marks, commit, let go.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use klamm_chunk::TopicPartition;
@@ -74,9 +75,8 @@ impl Core {
         let is_open = |name| self.owes_commit(name) && !self.holdings[name].refused;
         // The commits of partitions that stay may never cease.
         let stays = |name| self.holdings.get(name).is_some_and(|it| it.stage == Stage::Flowing);
-        let in_flight = flight.into_iter().flat_map(|flight| flight.entries.keys());
-        let is_busy =
-            !in_flight.chain(self.awaited_commits()).all(stays) || self.draining().any(is_open);
+        let commits = self.awaited_commits().chain(flight.map(|flight| &flight.entries));
+        let is_busy = !commits.flat_map(BTreeMap::keys).all(stays) || self.draining().any(is_open);
         if is_busy
             && !self.clock.elapsed(since, self.request_timeout)
             && !self.clock.elapsed(started_at, self.settings.max_poll_interval)

@@ -175,3 +175,26 @@ async fn an_explicit_commit_is_kept_from_expiring_though_a_refresh_fails() {
     polling(&mut consumer, cluster.until_requests(ApiKey::OFFSET_COMMIT, sent + 2)).await;
     assert_eq!(consumer.committed().await.unwrap()[&part(0)].metadata(), "run 7");
 }
+
+#[tokio::test]
+async fn marks_do_not_overtake_an_explicit_commit_that_waits() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 20);
+    cluster.set_committed(GROUP, TOPIC, 0, 0);
+    let mut consumer = eager(&cluster).connect().await.unwrap();
+    let position = chunk(&mut consumer).await.position();
+    let read = cluster.on_next(ApiKey::OFFSET_FETCH).hold();
+    let mark = async {
+        read.until_held().await;
+        consumer.mark_done(position);
+        tokio::time::pause();
+        tokio::time::advance(2 * BRIEF).await;
+        tokio::time::resume();
+        read.release();
+    };
+    let commit = consumer.commit_offsets([Commit::at(part(0), Offset(8))]);
+    let (read, commit, ()) = tokio::join!(consumer.committed(), commit, mark);
+    read.and(commit).unwrap();
+    soon(cluster.until_committed(GROUP, TOPIC, 0, 20)).await;
+    assert_eq!(history(&cluster), [8, 20]);
+}

@@ -108,6 +108,18 @@ async fn a_start_that_is_given_by_hand_moves_no_commit_until_something_is_marked
 }
 
 #[tokio::test]
+async fn a_start_that_is_given_by_hand_does_not_replace_an_explicit_commit() {
+    let cluster = cluster(1);
+    fill(&cluster, 0, 100);
+    let tail = Assignment::topic(TOPIC).start(Start::End);
+    let consumer = in_group(&cluster).assign([tail]).connect().await.unwrap();
+    consumer.commit_offsets([Commit::at(part(0), Offset(8))]).await.unwrap();
+    soon(cluster.until_requests(ApiKey::FETCH, 1)).await;
+    consumer.close(GIVE_UP).await.unwrap();
+    assert_eq!(history(&cluster), [8]);
+}
+
+#[tokio::test]
 async fn without_a_commit_or_a_policy_a_partition_waits_for_a_seek() {
     let cluster = cluster(1);
     fill(&cluster, 0, 10);

@@ -47,4 +47,14 @@ pub(crate) async fn is_part_of_a_bounded_read(protocol: Protocol) {
         consumer.mark_done(chunk.position());
     }
     assert_eq!(count, writer.count);
+
+    // What is given comes only after what is taken has been handed over.
+    let more = [format!("{group}-more")];
+    writer.write(&more);
+    let pattern = Subscription::pattern(format!("{group}-mo.*"));
+    consumer.subscribe([topics[0].as_str().into(), pattern]).unwrap();
+    while let Some(chunk) = soon(consumer.next()).await.unwrap() {
+        count += chunk.len() as u64;
+    }
+    assert_eq!(count, writer.count);
 }
