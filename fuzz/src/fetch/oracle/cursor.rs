@@ -87,8 +87,11 @@ impl Cursor {
             false => generation > last,
         });
         assert!(in_turn, "{self:?} got a chunk of {generation:?}");
-        // A chunk also accounts for what was passed over since the one before it.
-        self.pass(offsets.start.0.max(self.position), partition, committed);
+        // A chunk also accounts for what was passed over since the one before it, which may have been
+        // in another log where truncation does not show.
+        let first = chunk.iter().next().unwrap().offset();
+        let start = if partition.told.unfenced { first } else { offsets.start };
+        self.pass(start.0.max(self.position), partition, committed);
 
         let records = chunk.iter().map(|it| (it.offset().0, it.value().unwrap_or_default()));
         let records = Some(records.collect());
