@@ -80,7 +80,10 @@ impl Order {
         };
         let last_ceiling = self.last_ceiling.filter(|_| following.is_none() && base.is_some());
         let too_far = skips && self.ceiling.or(last_ceiling).is_some_and(|it| next > it);
-        match stored < self.floor || next == Offset(i64::MAX) || misplaced || too_far {
+        // The walk would go on in another segment, and never meet the batches that this one hides.
+        let hides = |ceiling| next > ceiling || (next == ceiling && collides && following > base);
+        let overruns = self.ceiling.is_some_and(|ceiling| self.floor < ceiling && hides(ceiling));
+        match stored < self.floor || next == Offset(i64::MAX) || misplaced || too_far || overruns {
             true => Err(Flaw::OutOfOrder(stored)),
             false => Ok(()),
         }

@@ -1,6 +1,6 @@
 //! Damage gives the good records before it, then says where it is, and can be skipped.
 
-use klamm_segment::{Cursor, ErrorKind, Offset, Settings};
+use klamm_segment::{Archive, Cursor, ErrorKind, Offset, Settings};
 
 use crate::support::*;
 
@@ -87,6 +87,21 @@ async fn no_flipped_bit_in_a_header_loses_or_invents_a_record_unreported() {
         let (read, given_up) = salvage(&mut cursor).await;
         let kept = |offset: &i64| *offset >= from && !given_up.iter().any(|it| it.contains(offset));
         assert_eq!(read, expected.iter().copied().filter(kept).collect::<Vec<_>>(), "byte {at}");
+    }
+}
+
+#[tokio::test]
+async fn a_batch_that_claims_the_rest_of_its_segment_hides_nothing_even_if_its_crc_passes() {
+    for (batch, claimed_end) in [(11, 300), (11, 1_000_000), (29, 350)] {
+        let mut segments = Log::plain(0, 2, 30).segments();
+        let (offset, byte) = segments[0].batches[batch];
+        let last_delta = i32::try_from(claimed_end - offset - 1).unwrap();
+        segments[0].log[byte + 23..][..4].copy_from_slice(&last_delta.to_be_bytes());
+        let (disk, decoder) = (Disk::with(&segments), budget(8 * MIB).check_crcs(false));
+        let archive = Archive::open(disk.path(), Settings::new(), decoder).await.unwrap();
+        let (read, given_up) = salvage(&mut archive.cursor_at(&orders(), Offset(0))).await;
+        assert_eq!(given_up, std::slice::from_ref(&(offset..offset + 10)));
+        assert_eq!(read, [range(0..offset), range(offset + 10..600)].concat());
     }
 }
 
