@@ -58,4 +58,5 @@ seeded::regressions! {
     leaving_a_follower_does_not_drop_its_reply: 42243,
     a_damaged_batch_past_the_stop_is_not_fetched_for_ever: 2371,
     a_chunk_accounts_for_a_marker_of_a_log_that_was_cut_unseen: 3174,
+    a_batch_that_a_seek_passed_need_not_survive_an_election: 77162,
 }

@@ -105,7 +105,9 @@ impl Cursor {
         assert!(stops.is_none_or(|it| it.iter().any(|stop| last < *stop)), "{self:?} overran");
 
         let entries = log.from(self.position).iter().take_while(|entry| entry.base <= last);
-        let hidden = |entry: &Entry| entry.records.is_empty() || committed && entry.is_aborted();
+        // A seek into a compacted batch can land past all of its records.
+        let passed = |entry: &Entry| entry.records.iter().all(|it| it.0 < self.position);
+        let hidden = |entry: &Entry| passed(entry) || committed && entry.is_aborted();
         self.read.extend(entries.filter(|entry| !hidden(entry)).cloned());
         (self.position, self.generation) = (offsets.end.0, Some((generation, true)));
     }
