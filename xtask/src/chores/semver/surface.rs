@@ -160,7 +160,7 @@ mod tests {
                 fn private(&self, flag: char) {}
             }
             impl Iterator for Client { type Item = f32; fn next(&mut self) -> Option<f32> { None } }
-            impl From<u16> for Client { fn from(_: u16) -> Self { todo!() } }
+            impl From<u16> for Client { fn from(_: u16) -> Self { Self { retries: 0 } } }
         }";
 
     fn promises(source: &str) -> BTreeSet<Promise> {
